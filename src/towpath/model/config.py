@@ -1,0 +1,79 @@
+"""What `towpath.toml` can say."""
+
+import shlex
+from typing import Annotated, Literal
+
+from msgspec import Meta
+
+from towpath.model import Written
+
+Command = str | tuple[str, ...]
+"""A string runs in the shell; an array is argv."""
+
+Count = Annotated[int, Meta(ge=1, le=1_000)]
+Seconds = Annotated[float, Meta(gt=0, le=30 * 86_400)]
+Dollars = Annotated[float, Meta(gt=0, le=1_000_000)]
+
+ROLES = ("default", "planner", "coder", "reviewer")
+CHORES = ("install", "services")
+"""The commands that are not checks."""
+
+
+def shell_text(command: Command) -> str:
+    return command if isinstance(command, str) else shlex.join(command)
+
+
+class Agent(Written, frozen=True):
+    kind: Literal["claude", "codex", "acp", "command"]
+    command: tuple[str, ...] = ()
+    """The program and its leading arguments. `claude` and `codex` default to the one on PATH."""
+    model: str | None = None
+    env: tuple[str, ...] = ()
+
+
+class McpServer(Written, frozen=True):
+    command: tuple[str, ...] = ()
+    url: str | None = None
+    env: tuple[str, ...] = ()
+
+
+class WorkspaceSettings(Written, frozen=True):
+    copy: tuple[str, ...] | None = None
+    """Ignored files that the tests need. An empty list says that they need none."""
+    env: tuple[str, ...] = ()
+    """Variables that checks and agents get, beyond the built-in allow-list."""
+
+
+class Limits(Written, frozen=True):
+    usd: Dollars = 25
+    parallel: Count = 4
+    checks: Count | None = None
+    attempts: Count = 3
+    turn_seconds: Seconds = 3600
+    check_seconds: Seconds = 1800
+
+
+class SandboxSettings(Written, frozen=True):
+    mode: Literal["auto", "required", "off"] = "auto"
+    writable: tuple[str, ...] = ()
+
+
+class Config(Written, frozen=True):
+    commands: dict[str, Command] = {}
+    agents: dict[str, Agent] = {}
+    roles: dict[str, str] = {}
+    mcp: dict[str, McpServer] = {}
+    workspace: WorkspaceSettings = WorkspaceSettings()
+    limits: Limits = Limits()
+    sandbox: SandboxSettings = SandboxSettings()
+
+    @property
+    def checks(self) -> dict[str, Command]:
+        return {
+            name: command
+            for name, command in self.commands.items()
+            if name not in CHORES and not name.endswith("_scoped")
+        }
+
+    def agent_for(self, role: str) -> str:
+        return self.roles.get(role) or self.roles.get("default") or next(iter(self.agents))

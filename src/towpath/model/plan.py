@@ -1,0 +1,32 @@
+"""A plan: the same type reads a plan file and gives the planner its schema."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta, field
+
+from towpath.model import Written
+
+
+class Task(Written, frozen=True):
+    id: Annotated[str, Meta(description="Short and unique: letters, digits, '-', '_' and '.'.")]
+    title: Annotated[str, Meta(description="One imperative line; it becomes the commit's subject.")]
+    brief: Annotated[str, Meta(description="What to build, and how to tell that it works.")]
+    files: Annotated[tuple[str, ...], Meta(description="Gitignore-style globs of what it changes.")] = ()
+    needs: Annotated[tuple[str, ...], Meta(description="Ids of the tasks that must land first.")] = ()
+    verify: Annotated[str | None, Meta(description="A shell command that fails without the change.")] = None
+    refactor: Annotated[bool, Meta(description="True if verify passes both before and after.")] = False
+    review: Literal["none", "full", "deep"] = "full"
+
+
+class PlanCommands(Written, frozen=True):
+    """Shell commands for a project that has none yet."""
+
+    install: str | None = None
+    test: str | None = None
+    lint: str | None = None
+
+
+class Plan(Written, frozen=True):
+    tasks: tuple[Task, ...] = field(name="task")
+    goal: str = ""
+    commands: PlanCommands | None = None
