@@ -1,0 +1,57 @@
+"""Any program as an agent: the prompt on stdin, the result and the usage in files."""
+
+import msgspec
+
+from towpath.agents.base import Adapter, Launch, crashed
+from towpath.agents.files import read_small
+from towpath.agents.usage import Dollars, Tokens
+from towpath.model.turns import Failure, Report, Usage
+
+UNREADABLE = (OSError, ValueError, RecursionError)
+
+
+class UsageFile(msgspec.Struct):
+    usd: Dollars | None = None
+    input: Tokens = 0
+    output: Tokens = 0
+    cache_write: Tokens = 0
+    cache_read: Tokens = 0
+
+
+class CommandAdapter(Adapter):
+    def launch(self) -> Launch:
+        turn = self.invocation
+        schema = turn.exchange / "schema.json"
+        schema.write_bytes(msgspec.json.encode(turn.schema))
+        env = turn.variables() | {
+            "TOWPATH_RUN": turn.run,
+            "TOWPATH_ROLE": turn.role,
+            "TOWPATH_ATTEMPT": str(turn.attempt),
+            "TOWPATH_SCHEMA": str(schema),
+            "TOWPATH_RESULT": str(turn.exchange / "result.json"),
+            "TOWPATH_USAGE": str(turn.exchange / "usage.json"),
+        }
+        if turn.task is not None:
+            env["TOWPATH_TASK"] = turn.task
+        return Launch(list(turn.agent.command), env)
+
+    def hear(self, line: bytes) -> None:
+        self.doing(line[:400].decode(errors="replace"))
+
+    def spent(self) -> Usage:
+        try:
+            written = msgspec.json.decode(read_small(self.invocation.exchange / "usage.json"), type=UsageFile)
+        except UNREADABLE:
+            return Usage()
+        return Usage(**msgspec.structs.asdict(written))
+
+    def report(self, exit_status: int, stderr_tail: str) -> Report:
+        result = None
+        failure = crashed(exit_status, stderr_tail) if exit_status else None
+        try:
+            result = msgspec.json.decode(read_small(self.invocation.exchange / "result.json"))
+        except FileNotFoundError:
+            pass
+        except UNREADABLE as error:
+            failure = failure or Failure("malformed", f"The result file cannot be read: {error}")
+        return Report(result, failure, self.spent(), self.invocation.agent.model)
