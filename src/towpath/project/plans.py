@@ -1,0 +1,85 @@
+"""Read a plan, and refuse a faulty one before anything is paid for."""
+
+import re
+from collections.abc import Iterator, Sequence
+from graphlib import CycleError, TopologicalSorter
+from pathlib import Path
+
+from towpath.model.errors import BadInput
+from towpath.model.plan import Plan, Task
+from towpath.project.files import convert, nearest, read_toml
+from towpath.project.globs import covers, glob_fault, overlap
+
+__all__ = ["check_plan", "covers", "load_plan", "overlap", "remaining_path"]
+
+MAX_TASKS = 10_000
+SAFE_ID = re.compile(r"(?!.*\.\.)[A-Za-z0-9_][A-Za-z0-9_.-]{0,99}(?<!\.)(?<!\.lock)")
+"""An id becomes part of git refs and file names."""
+
+
+def load_plan(path: Path) -> Plan:
+    plan = convert({"task": []} | read_toml(path, "bad_plan"), Plan, str(path))
+    check_plan(plan)
+    return plan
+
+
+def check_plan(plan: Plan) -> None:
+    for cause, fix in _faults(plan.tasks):
+        raise BadInput("bad_plan", cause, fix=fix)
+
+
+def _faults(tasks: Sequence[Task]) -> Iterator[tuple[str, str]]:
+    if not tasks:
+        yield "The plan has no task.", "Add a [[task]] with an id, a title and a brief."
+    if len(tasks) > MAX_TASKS:
+        yield f"The plan has {len(tasks):,} tasks; the limit is {MAX_TASKS:,}.", "Split it into several runs."
+    yield from _id_faults(tasks)
+    needs = {task.id: task.needs for task in tasks}
+    for task in tasks:
+        yield from _task_faults(task)
+        for need in (need for need in task.needs if need not in needs):
+            near = nearest(need, needs.keys() - {task.id})
+            fix = f"Did you mean {near!r}?" if near else "Add that task, or take it out of needs."
+            yield f'Task "{task.id}" needs {need!r:.120}, an unknown task.', fix
+    try:
+        TopologicalSorter(needs).prepare()
+    except CycleError as error:
+        cycle = error.args[1][::-1]
+        shown = cycle if len(cycle) <= 20 else [*cycle[:10], "...", *cycle[-10:]]
+        yield f"The plan has a cycle, in which each needs the next: {' -> '.join(shown)}.", "Drop one need."
+
+
+def _id_faults(tasks: Sequence[Task]) -> Iterator[tuple[str, str]]:
+    seen: dict[str, str] = {}
+    for task in tasks:
+        if not SAFE_ID.fullmatch(task.id):
+            fix = "Use up to 100 ASCII letters, digits, '-' and '_', starting with a letter or a digit."
+            yield f"The task id {task.id!r:.120} cannot be part of a git ref or a file name.", fix
+        if (twin := seen.get(task.id.lower())) == task.id:
+            yield f'The plan has a duplicate task id, "{task.id}".', "Rename one of them."
+        elif twin:
+            yield f'The task ids "{twin}" and "{task.id}" differ only by case.', "Rename one of them."
+        seen[task.id.lower()] = task.id
+
+
+def _task_faults(task: Task) -> Iterator[tuple[str, str]]:
+    for key, text in (("title", task.title), ("brief", task.brief), ("verify", task.verify)):
+        if text is not None and not text.strip():
+            yield f'Task "{task.id}" has a blank {key}.', f"Write its {key}."
+        if text and "\0" in text:
+            yield f'Task "{task.id}" has a NUL character in its {key}.', "Remove the \\u0000."
+    for glob in task.files:
+        if fault := glob_fault(glob):
+            fix = 'Write globs from the repository\'s root, as in files = ["src/export/**"], or "**" for all.'
+            yield f'In the files of task "{task.id}", {glob!r:.120} {fault}.', fix
+
+
+def remaining_path(tasks: Sequence[Task]) -> dict[str, int]:
+    """How many tasks are on the longest chain that starts at each, itself included."""
+    needs = {task.id: task.needs for task in tasks}
+    length = dict.fromkeys(needs, 1)
+    for task_id in reversed(list(TopologicalSorter(needs).static_order())):
+        for need in needs.get(task_id, ()):
+            if need in length:
+                length[need] = max(length[need], length[task_id] + 1)
+    return length
