@@ -15,10 +15,11 @@ import socket
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from types import SimpleNamespace
+from typing import NamedTuple
 
 OUTPUT_LIMIT = 256 * 1024 * 1024
 GRACE_SECONDS = 2
@@ -28,18 +29,25 @@ LINUX = sys.platform == "linux"
 prctl: Callable[[int, int], object] = ctypes.CDLL(None).prctl if LINUX else lambda option, value: None
 
 
-def process_table() -> Iterator[tuple[int, int, int, bytes]]:
-    """Every process: its id, parent, group and name."""
-    if LINUX:
-        for entry in filter(str.isdigit, os.listdir("/proc")):  # noqa: PTH208
-            with suppress(OSError, ValueError):
-                head, _, tail = Path(f"/proc/{entry}/stat").read_bytes().rpartition(b")")
-                _, parent, group = tail.split()[:3]
-                yield int(entry), int(parent), int(group), head.partition(b"(")[2]
-    else:
+class Row(NamedTuple):
+    pid: int
+    parent: int
+    group: int
+    name: bytes = b""
+
+
+def process_table() -> list[Row]:
+    if not LINUX:
         listing = subprocess.check_output(["/bin/ps", "-A", "-o", "pid=", "-o", "ppid=", "-o", "pgid="])
-        for pid, parent, group in map(bytes.split, listing.splitlines()):
-            yield int(pid), int(parent), int(group), b""
+        lines = map(bytes.split, listing.splitlines())
+        return [Row(int(pid), int(parent), int(group)) for pid, parent, group in lines]
+    table = []
+    for entry in filter(str.isdigit, os.listdir("/proc")):  # noqa: PTH208
+        with suppress(OSError, ValueError):
+            head, _, tail = Path(f"/proc/{entry}/stat").read_bytes().rpartition(b")")
+            _, parent, group = tail.split()[:3]
+            table.append(Row(int(entry), int(parent), int(group), head.partition(b"(")[2]))
+    return [row for row in table if row.group > 0]  # to killpg, 0 would mean our own
 
 
 class Family:
@@ -60,33 +68,35 @@ class Family:
             return True
         return False
 
-    def members(self) -> dict[int, bytes]:
+    def members(self) -> list[Row]:
         if not self.reap() and LINUX:
-            return {}
-        table = list(process_table())
-        ancestors = {os.getpid()} if LINUX else set()
-        found: dict[int, bytes] = {}
-        while new := [
-            (pid, group, name)
-            for pid, parent, group, name in table
-            if pid not in found and (parent in ancestors or (not LINUX and group in self.groups))
-        ]:
-            for pid, group, name in new:
-                found[pid] = name
-                ancestors.add(pid)
-                self.groups.add(group)
-        return found
+            return []
+        table = process_table()
+        found: dict[int, Row] = {}
+        while new := {row.pid: row for row in table if row.pid not in found and self._has(row, found)}:
+            found |= new
+            self.groups |= {row.group for row in new.values()}
+        return list(found.values())
+
+    def _has(self, row: Row, found: dict[int, Row]) -> bool:
+        return row.parent in found or (row.parent == os.getpid() if LINUX else row.group in self.groups)
 
     def end(self, pause: Callable[[float], object]) -> None:
-        for pid, name in self.members().items():
-            if name != b"bwrap":  # it would kill everything inside at once
-                with suppress(OSError):
-                    os.kill(pid, signal.SIGTERM)
+        """TERM each group once, then KILL, and in the end give up on what cannot be killed."""
         began = time.monotonic()
+        asked: set[int] = set()
         while (members := self.members()) and (waited := time.monotonic() - began) < 3 * GRACE_SECONDS:
-            for pid in members if waited > GRACE_SECONDS else ():
+            if waited < GRACE_SECONDS:  # bubblewrap would answer TERM by killing all that is inside
+                number, groups = (
+                    signal.SIGTERM,
+                    {row.group for row in members if row.name != b"bwrap"} - asked,
+                )
+            else:
+                number, groups = signal.SIGKILL, {row.group for row in members}
+            for group in groups:
                 with suppress(OSError):
-                    os.kill(pid, signal.SIGKILL)
+                    os.killpg(group, number)
+            asked |= groups
             pause(0.02)
 
 
