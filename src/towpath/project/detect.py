@@ -59,7 +59,7 @@ def _together(stacks: Sequence[Commands]) -> Commands:
     for name in ("install", "build", "test", "lint"):
         parts = [stack[name] for stack in stacks if name in stack]
         if len(parts) > 1 and name != "install":
-            commands[name] = f"failed=0; {''.join(f'{part} || failed=1; ' for part in parts)}exit $failed"
+            commands[name] = f"failed=0; {''.join(f'{part} || failed=$?; ' for part in parts)}exit $failed"
         elif parts:
             commands[name] = " && ".join(parts)
     return commands

@@ -111,11 +111,12 @@ def _workspace_tests(root: Path, package: dict[str, object], manager: str) -> Co
     if manager == "yarn":
         each = "foreach --all" if (root / ".yarnrc.yml").is_file() else ""
         return {"test": " ".join(filter(None, ["yarn workspaces", each, "run test"]))}
-    full = "pnpm -r --no-bail --if-present run test"
+    each = "pnpm -r --no-bail --if-present --workspace-concurrency=1"  # At once, their lines would be mixed.
+    full = f"{each} run test"
     flags = {
         path.parent: shlex.quote(f"--filter=...{{./{path.parent.relative_to(root)}}}") for path in manifests
     }
-    scoped = by_package(root, flags, "pnpm -r --no-bail --if-present", full) + " run test"
+    scoped = by_package(root, flags, each, full) + " run test"
     return {"test": full, "test_scoped": scoped}
 
 
