@@ -169,15 +169,19 @@ def keep(job: SimpleNamespace, lock: int, stops: list[int], guard: int) -> None:
     with suppress(OSError):
         os.write(guard, b"%d" % command.pid)
 
-    ended = None
-    while ended is None:
-        left = None if job.seconds is None else max(0, began + job.seconds - time.monotonic())
-        ready = output.drain(left, child_ended, guard, *stops)
+    def pause(seconds: float | None, *others: int) -> list[int]:
+        ready = output.drain(seconds, child_ended, *others)
         if child_ended in ready:
             os.read(child_ended, 4096)
             family.reap()
+        return ready
+
+    ended = None
+    while ended is None:
+        left = None if job.seconds is None else max(0, began + job.seconds - time.monotonic())
+        ready = pause(left, guard, *stops)
         if guard in ready:
-            return family.end(output.drain)
+            return family.end(pause)
         if family.status is not None:
             ended = "exited"
         elif set(stops) & set(ready):
@@ -190,7 +194,7 @@ def keep(job: SimpleNamespace, lock: int, stops: list[int], guard: int) -> None:
 
     spare = job.keep_children and ended == "exited"
     if not spare:
-        family.end(output.drain)
+        family.end(pause)
     output.drain(0)  # one read empties a pipe
     if ended == "exited" and output.room < 0:
         ended = "flooded"
