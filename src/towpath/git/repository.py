@@ -55,6 +55,20 @@ class Repository(Objects):
         entries = (entry.partition("\n") for entry in split(self.git("config", "--list", "-z")))
         return {name: value if has_value else "true" for name, has_value, value in entries}
 
+    @cached_property
+    def promisors(self) -> list[str]:
+        """The remotes from which a partial clone fetches what it lacks."""
+        return [
+            name.removeprefix("remote.").removesuffix(".promisor")
+            for name, value in self.config.items()
+            if name.endswith(".promisor") and value == "true"
+        ]
+
+    def fetch_missing(self, tree: str) -> None:
+        """Make sure that a partial clone has a tree's contents. A diff asks for them all at once."""
+        if self.promisors and b"\n?" in self.git("rev-list", "--objects", "--missing=print", tree):
+            self.git("diff-tree", "-r", "--shortstat", self.empty_tree, tree)
+
     def identity(self) -> Identity | None:
         """Who the owner told git that they are. Git's guess from the host name is not used."""
         name, email = (

@@ -45,13 +45,15 @@ class Checkout:
         return Git(self.top, settings, variables, (self.lock,))
 
     def restore(self, branch: str) -> None:
-        """Write the tracked files that differ, and a new .git. The caller has removed what is in their way."""
+        """Write the tracked files that differ, and a new .git. Nothing may be in their way."""
         remove(self.top / ".git")
         for path in self.listing.submodules:
             if (self.top / path).is_dir():
                 permit(self.top / path, stat.S_IRWXU)
                 remove(self.top / path / ".git")
         self._forget_if_attributes_changed()
+        # Git would fetch from inside the workspace, where a relative ssh command could be a job's.
+        self.repo.fetch_missing(self.listing.tree)
         self.git(self.index)("read-tree", "--reset", "-u", self.listing.tree)
         write_git_directory(self.repo, self.top, self.commit, branch, self.index)
         for path, commit in self.listing.submodules.items():

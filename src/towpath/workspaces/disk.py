@@ -12,6 +12,7 @@ from typing import TypeVar
 import msgspec
 
 from towpath.model import Record
+from towpath.model.errors import Refused
 
 R = TypeVar("R", bound=Record)
 Found = dict[str, os.DirEntry[str]]
@@ -68,13 +69,17 @@ def make_folder(path: Path) -> None:
 @contextmanager
 def locked(folder: Path) -> Iterator[int]:
     """Exclude other threads and processes. If we are killed, a child given the descriptor keeps the lock."""
-    folder.mkdir(parents=True, exist_ok=True)
-    with (folder / "lock").open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        try:
-            yield lock.fileno()
-        finally:
-            fcntl.flock(lock, fcntl.LOCK_UN)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        with (folder / "lock").open("w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            try:
+                yield lock.fileno()
+            finally:
+                fcntl.flock(lock, fcntl.LOCK_UN)
+    except OSError as error:
+        fix = "Check that the disk has room and that the folder is yours, or set TOWPATH_HOME to another."
+        raise Refused("workspace_failed", f"Could not work in {folder}: {error}", fix=fix) from error
 
 
 def save(path: Path, record: Record) -> None:

@@ -56,14 +56,12 @@ def _settings(repo: Repository) -> Iterator[tuple[str, str]]:
     yield "core.repositoryformatversion", "0" if repo.object_format == "sha1" else "1"
     if repo.object_format != "sha1":
         yield "extensions.objectformat", repo.object_format
-    for name, value in repo.config.items():
-        if CARRIED.fullmatch(name):
-            yield name, value
-        elif (match := re.fullmatch(r"(remote\..+)\.promisor", name)) and value == "true":
-            remote = match[1]
-            yield name, value
-            yield f"{remote}.url", re.sub(r"^(https?://)[^/]*@", r"\1", repo.config.get(f"{remote}.url", ""))
-            yield f"{remote}.pushurl", os.devnull
+    yield from ((name, value) for name, value in repo.config.items() if CARRIED.fullmatch(name))
+    for remote in repo.promisors:
+        url = repo.config.get(f"remote.{remote}.url", "")
+        yield f"remote.{remote}.promisor", "true"
+        yield f"remote.{remote}.url", re.sub(r"^(https?://)[^/]*@", r"\1", url)
+        yield f"remote.{remote}.pushurl", os.devnull
 
 
 def _stanza(name: str, value: str) -> str:
