@@ -42,6 +42,10 @@ class Invocation:
     environ: Mapping[str, str]
     """The owner's environment."""
 
+    def owner_path(self, variable: str, default: str) -> Path:
+        """A place in the owner's HOME, unless a variable has moved it."""
+        return Path(self.environ.get(variable) or self.owner_home / default)
+
     def variables(self, patterns: Iterable[str] = ()) -> dict[str, str]:
         """The owner's variables that match a vendor's patterns, or that the config names."""
         wanted = [*patterns, *self.agent.env, *(name for server in self.mcp.values() for name in server.env)]

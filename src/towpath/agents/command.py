@@ -3,11 +3,9 @@
 import msgspec
 
 from towpath.agents.base import Adapter, Launch, crashed
-from towpath.agents.files import read_small
+from towpath.agents.files import UNREADABLE, read_small
 from towpath.agents.usage import Dollars, Tokens
 from towpath.model.turns import Failure, Report, Usage
-
-UNREADABLE = (OSError, ValueError, RecursionError)
 
 
 class UsageFile(msgspec.Struct):
