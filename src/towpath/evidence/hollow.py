@@ -10,16 +10,19 @@ from towpath.evidence.errors import plain
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 
 UNRESOLVED = re.compile(
-    r"ImportError|ModuleNotFoundError|NameError|AttributeError: .*(does not have the attribute|module '.*' has no)"
+    r"ImportError|ModuleNotFoundError|NameError"
+    r"|AttributeError: .*(does not have the attribute|module '.*' has no)"
     r"|AttributeError: (type object )?'(?!NoneType)[A-Z_]\w*'( object)? has no attribute"
-    r"|Cannot find (module|package)|Failed to (resolve import|load url)|provide an export named|Named export '"
-    r"|is not (a function|a constructor|defined)\b|error TS(2304|2305|2307|2339)"
+    r"|Cannot find (module|package)|Failed to (resolve import|load url)|provide an export named"
+    r"|Named export '|is not (a function|a constructor|defined)\b|error TS(2304|2305|2307|2339)"
     r"|error\[E0(405|412|422|423|425|432|433|531|560|583|599|609)\]|error: cannot find "
     r"|: undefined: |has no field or method|unknown field|no required module provides|is not in (std|GOROOT)"
 )
 FAILURE = re.compile(
-    r"(E +|# )?([\w.]*(Error|Exception)( \[\w+\])?(: |$)|Failed: )|E +assert |error: '(?!test failed|\d+ subtest)"
-    r"|code: 'ERR_ASSERTION'|expect\(.*\)\.|error\[E(?!0282)|error: cannot find |thread '.* panicked|--- FAIL: "
+    r"(E +|# )?([\w.]*(Error|Exception)( \[\w+\])?(: |$)|Failed: )|E +assert "
+    r"|error: '(?!test failed|\d+ subtest)"
+    r"|code: 'ERR_ASSERTION'|expect\(.*\)\.|error\[E(?!0282)|error: cannot find "
+    r"|thread '.* panicked|--- FAIL: "
     r"|\S+\.go:\d+:\d+: (?!too many errors)|\S+ error TS|Cannot find module "
 )
 
@@ -107,7 +110,7 @@ def _bound(statement: ast.stmt) -> list[str]:
         return [alias.asname or alias.name for alias in statement.names]
     if isinstance(statement, ast.Assign):
         return [target.id for target in statement.targets if isinstance(target, ast.Name)]
-    if isinstance(statement, ast.AnnAssign) and statement.value and statement.col_offset == 0:
+    if isinstance(statement, ast.AnnAssign) and statement.value and statement.col_offset == 0:  # No fields.
         return [ast.unparse(statement.target)]
     return []
 

@@ -125,13 +125,14 @@ def _graft(key: list[str], source: Table, onto: Table) -> Table:
     result = dict(onto)
     for name in (name for name in onto | source if fnmatchcase(name, key[0])):
         if len(key) > 1:
-            theirs, ours = (
-                side.get(name) if isinstance(side.get(name), dict) else {} for side in (source, onto)
-            )
-            if (inner := _graft(key[1:], theirs or {}, ours or {})) != ours:
+            if (inner := _graft(key[1:], _table(source, name), _table(onto, name))) != _table(onto, name):
                 result[name] = inner
         elif name in source:
             result[name] = source[name]
         else:
             del result[name]
     return result
+
+
+def _table(table: Table, name: str) -> Table:
+    return value if isinstance(value := table.get(name), dict) else {}

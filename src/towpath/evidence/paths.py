@@ -28,7 +28,8 @@ JUDGE_FILES = _any_of("""
     clippy.toml .clippy.toml rustfmt.toml .rustfmt.toml rust-toolchain* nextest.toml .golangci.*
 """)
 JUDGE_FOLDERS = _any_of("""
-    node_modules .venv venv site-packages __pycache__ *.dist-info *.egg-info .cargo .yarn .ci .circleci .buildkite
+    node_modules .venv venv site-packages __pycache__ *.dist-info *.egg-info .cargo .yarn .ci
+    .circleci .buildkite
 """)
 SHADOWS = _any_of("""
     pytest _pytest py pluggy iniconfig packaging pygments xdist execnet coverage unittest doctest pip venv
@@ -45,9 +46,10 @@ MANIFESTS = _any_of(
 )
 REQUIREMENTS = re.compile(r"(^|/)([\w.-]*requirements[\w.-]*|constraints|requirements/[\w.-]+)\.(txt|in)$")
 TEST_FILES = _any_of("""
-    test_*.py *_test.* *_tests.py test.py tests.py *.test.* *.spec.* *.test-d.ts *_spec.rb *.snap *.golden *.bats
+    test_*.py *_test.* *_tests.py test.py tests.py *.test.* *.spec.* *.test-d.ts *_spec.rb *.snap
     test.[jt]s test.[cm][jt]s test-*.[jt]s test-*.[cm][jt]s *-test.[jt]s *-test.[cm][jt]s tests.rs
     test_*.c test_*.cpp test_*.sh test.sh testutil*.* test_util*.* test-util*.* test_helper*.*
+    *.golden *.bats
 """)
 TEST_FOLDERS = _any_of("""
     test tests __tests__ e2e testdata test_data test-data fixtures __fixtures__ __mocks__ __snapshots__

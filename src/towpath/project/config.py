@@ -41,6 +41,8 @@ def _command_faults(config: Config) -> Faults:
             yield f"commands: {name!r} is not a name", "Use letters, digits, '-' and '_'."
         if _is_blank(command):
             yield f"commands.{name}: the command is empty", "Write the command, or remove the line."
+        if isinstance(command, str) and re.match(r"[^'\"]*\xa0", command):
+            yield f"commands.{name}: it holds a no-break space", "Type the command again, with plain spaces."
         if check != name and check not in config.checks:
             yield f"commands.{name}: there is no check {check!r}", f"Add the full check, or remove {name}."
         if check == name and name not in known:

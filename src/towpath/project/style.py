@@ -7,6 +7,8 @@ CONVENTIONAL = re.compile(
     r"(?:build|chore|ci|docs|feat|fix|perf|refactor|revert|style|test)(?:\([^()]*\))?!?: +"
 )
 AUTOMATIC = re.compile(r'Merge |Revert "|Initial commit$|(?:fixup|squash)! |v?\d+\.\d+')
+JOINERS = "\u200c\u200d"
+"""Unprintable, yet part of Persian words and of emoji."""
 TYPES = {
     "fix": r"(fix|repair|correct|prevent|resolve)\b",
     "docs": r"document\b|(add|update|write|improve) (the )?(docs|documentation|readme)\b",
@@ -17,7 +19,7 @@ TYPES = {
 
 
 def subject(title: str, recent_subjects: Sequence[str]) -> str:
-    line = " ".join("".join(char if char.isprintable() else " " for char in title).split())
+    line = " ".join("".join(char if char.isprintable() or char in JOINERS else " " for char in title).split())
     recent = [each for each in recent_subjects if each.strip() and not AUTOMATIC.match(each)]
     if not recent:
         return line

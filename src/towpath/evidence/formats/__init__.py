@@ -21,7 +21,7 @@ class Tally:
         self.named.setdefault(test, []).append(outcome)
 
     def mention(self, test: str, outcome: Outcome) -> None:
-        """Word of a test that may have come up before. The worst holds, so no printed line hides a failure."""
+        """A test that may have come up before. The worst holds, so no printed line hides a failure."""
         outcomes = self.named.setdefault(test, [outcome])
         if outcome not in outcomes:
             outcomes[0] = min(outcomes[0], outcome, key=WORST_FIRST.index)

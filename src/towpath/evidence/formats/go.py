@@ -1,4 +1,4 @@
-"""`go test`. A package stands in for its tests where none is named, or where it failed and none of them did."""
+"""`go test`. A package stands in for its tests if none is named, or if it failed and none did."""
 
 import re
 

@@ -1,0 +1,4 @@
+<?xml version="1.0" encoding="utf-8"?><testsuites name="pytest tests"><testsuite name="pytest" errors="0" failures="2" skipped="1" tests="5" time="0.017" timestamp="2027-01-04T22:27:42.615473+00:00"><testcase classname="tests.test_a" name="test_error" time="0.000" /><testcase classname="tests.test_a" name="test_bad" time="0.000"><failure message="assert 1 == 2">E   assert 1 == 2</failure></testcase><testcase classname="tests.test_a" name="test_later" time="0.000"><skipped type="pytest.skip" message="not yet">/project/tests/test_a.py:11: not yet</skipped></testcase><testcase classname="tests.test_a.TestSum" name="test_text[a - b]" time="0.000"><failure message="AssertionError: assert 'a - b' == 'c d'&#10;  &#10;  - c d&#10;  + a - b">E   AssertionError: assert 'a - b' == 'c d'
+      
+      - c d
+      + a - b</failure></testcase><testcase classname="tests.test_a.TestSum" name="test_text[c d]" time="0.000" /></testsuite></testsuites>
