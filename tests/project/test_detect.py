@@ -129,6 +129,12 @@ def test_only_a_bare_runner_is_scoped(project, script, expected):
     )
 
 
+def test_pnpm_is_kept_from_writing_a_first_lock_file(project):
+    commands = detect_commands(project({"package.json": package({"test": "tap"}, packageManager="pnpm@10")}))
+    assert commands["install"].endswith("--no-lockfile")
+    assert commands["test"] == "pnpm --config.verify-deps-before-run=false test"
+
+
 def test_in_a_mixture_one_failure_hides_no_other_tests(project):
     root = project(
         {

@@ -48,6 +48,9 @@ def detect(root: Path) -> Commands:
         commands["build"] = f"{manager} run build"
     if "lint" in scripts and _can_lint(scripts["lint"], dependencies | {manager, "node"}):
         commands["lint"] = f"{manager} run lint"
+    if install == INSTALLS["pnpm"][1]:  # Else pnpm installs again before each script, and writes a lock file.
+        unverified = "pnpm --config.verify-deps-before-run=false "
+        commands = {name: command.replace("pnpm ", unverified) for name, command in commands.items()}
     return commands
 
 
