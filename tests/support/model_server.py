@@ -360,7 +360,7 @@ class ModelServer(ThreadingHTTPServer):
         self.faults = []
 
     def reply_to(self, request):
-        if "tools" not in request.body:  # a title or a summary, which programs ask for on the side
+        if not {"tools", "input"} & request.body.keys():  # a title or a summary, asked for on the side
             return Say("Scripted.")
         self.requests.append(request)
         try:

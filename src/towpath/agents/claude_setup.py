@@ -101,8 +101,8 @@ def _overrides(turn: Invocation) -> dict[str, Any]:
     if turn.confined:
         return overrides | {"sandbox": {"enabled": False}}
     allowed = ["Skill", *(f"mcp__{name}" for name in turn.mcp)]
-    if not turn.read_only:  # acceptEdits already covers rm, mv and mkdir within the workspace
-        for stem in (*stems(turn.commands), "git rm", "git mv"):
+    if not turn.read_only:  # acceptEdits covers rm and mkdir, and Claude keeps all of them in the workspace
+        for stem in (*stems(turn.commands), "mv", "git rm", "git mv"):
             parts = {stem, *re.split(r"\s*(?:&&|\|\||;|\|)\s*", stem)} - {""}
             allowed += (f"Bash({part}{rest})" for part in sorted(parts) for rest in ("", " *"))
     return overrides | {"permissions": {"allow": allowed}}

@@ -1,5 +1,6 @@
-"""Reading Codex. Its events count tokens only when a turn succeeds, so usage comes from its rollouts."""
+"""Reading Codex. Its events count tokens only when a turn succeeds, so we read its rollout files too."""
 
+import re
 from contextlib import suppress
 
 import msgspec
@@ -14,6 +15,9 @@ from towpath.agents.schema import read_result
 from towpath.agents.usage import Tokens, priced, since, total
 from towpath.agents.vendor import Vendor
 from towpath.model.turns import Conversation, Failure, Report, Usage
+
+REFUSAL = re.compile(r'exec_command failed: CreateProcess \{ message: "Rejected|patch rejected')
+"""In Codex's words: what a command prints comes after a header, so it cannot match."""
 
 
 class Counts(Struct):
@@ -34,7 +38,6 @@ class Change(Struct):
 
 class Item(Struct):
     type: str
-    status: str = ""
     text: str = ""
     command: str = ""
     tool: str = ""
@@ -68,6 +71,8 @@ class Limits(Struct):
 
 
 class Payload(Struct):
+    type: str = ""
+    output: str = ""
     model: str | None = None
     session_id: str = ""
     response_id: str = ""
@@ -109,8 +114,6 @@ class CodexAdapter(Vendor[Event]):
             self.doing(str(event.item))
             if event.item.type == "agent_message":
                 self.answer = event.item.text
-            if event.item.status == "declined":
-                self.denials.append(str(event.item))
 
     def used(self) -> Usage:
         so_far = self._conversation_total()
@@ -151,6 +154,10 @@ class CodexAdapter(Vendor[Event]):
     def _note(self, line: RolloutLine) -> None:
         payload = line.payload
         self.limits = payload.rate_limits or self.limits
+        if payload.type == "task_started":
+            self.denials.clear()
+        if payload.type.endswith("_call_output") and REFUSAL.match(payload.output):
+            self.denials.append(payload.output[:500])
         if line.type == "turn_context":
             self.model = self.invocation.agent.model or payload.model
         if line.type == "token_usage_record" and payload.usage and payload.session_id == self.thread:

@@ -20,6 +20,7 @@ SETTINGS = (
     "personality",
     "web_search",
     "analytics",
+    "features",
 )
 FEATURES_OFF = ("hooks", "plugins", "apps", "memories", "unbounded_connection_retries")
 RETRIES = {"request_max_retries": 0, "stream_max_retries": 0}
@@ -39,6 +40,7 @@ def prepare(turn: Invocation, thread: str | None) -> Launch:
         if name in config:
             config[name] = str(theirs / config[name].replace("~/", f"{turn.owner_home}/"))
             readable += (theirs / config[name],)
+    config["features"] = config.get("features", {}) | dict.fromkeys(FEATURES_OFF, False)
     provider = _provider(config)
     named = [provider.get("env_key", ""), *provider.get("env_http_headers", {}).values()]
     home.write(ours / "config.toml", tomlkit.dumps(config | _overrides(turn)))
@@ -83,8 +85,11 @@ def _overrides(turn: Invocation) -> dict[str, Any]:
         "approval_policy": "never",
         "allow_login_shell": False,  # a login shell would reset PATH
         "check_for_update_on_startup": False,
-        "features": dict.fromkeys(FEATURES_OFF, False),
-        "sandbox_workspace_write": {"network_access": True},
+        "sandbox_workspace_write": {
+            "network_access": True,
+            "exclude_slash_tmp": True,
+            "writable_roots": [str(turn.home)],
+        },
         "mcp_servers": {
             name: server | {"default_tools_approval_mode": "approve"} for name, server in servers.items()
         },

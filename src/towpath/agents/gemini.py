@@ -23,6 +23,11 @@ VARIABLES = (
     "GOOGLE_*_BASE_URL",
 )
 SETTINGS = ("security", "model", "modelConfigs", "privacy", "billing")
+FIXED = {
+    "general": {"maxAttempts": 1, "enableAutoUpdate": False},
+    "hooksConfig": {"enabled": False},
+    "advanced": {"ignoreLocalEnv": True},
+}
 CHATS = ".gemini/tmp/workspace/chats"
 
 
@@ -51,7 +56,8 @@ class Gemini(Dialect):
     def prepare(self, turn: Invocation) -> Launch:
         theirs, ours = turn.owner_path("GEMINI_CLI_HOME", "") / ".gemini", turn.home / ".gemini"
         settings = home.settings(theirs / "settings.json", SETTINGS)
-        home.write(ours / "settings.json", settings)
+        tools = {"allowed": ["activate_skill", *(f"mcp_{name}_*" for name in turn.mcp)]}
+        home.write(ours / "settings.json", settings | FIXED | {"tools": tools})
         readable = home.share(theirs, ours, "*.md", ".env", "skills", "gemini-credentials.json")
         readable += home.share(turn.owner_home, turn.home, ".agents/skills")
         env = turn.variables(VARIABLES)
@@ -61,20 +67,14 @@ class Gemini(Dialect):
 
         # It files conversations under a name for the workspace's path, which differs between turns.
         home.write(ours / "projects.json", {"projects": {str(turn.workspace.resolve()): "workspace"}})
+        home.claim(turn.home, str(Path(CHATS).parent))
         home.keep(turn.home / CHATS, turn.memory / "gemini")
 
-        overrides = {
-            "general": {"maxAttempts": 1, "enableAutoUpdate": False},
-            "hooksConfig": {"enabled": False},
-            "advanced": {"ignoreLocalEnv": True},
-            "tools": {
-                "sandbox": False,
-                "allowed": ["activate_skill", *(f"mcp_{name}_*" for name in turn.mcp)],
-            },
+        env |= {
+            "GEMINI_CLI_TRUST_WORKSPACE": "true",
+            "GEMINI_CLI_NO_RELAUNCH": "true",
+            "GEMINI_SANDBOX": "false",
         }
-        env["GEMINI_CLI_SYSTEM_SETTINGS_PATH"] = str(home.write(turn.exchange / "settings.json", overrides))
-        env["GEMINI_CLI_TRUST_WORKSPACE"] = "true"
-        env["GEMINI_CLI_NO_RELAUNCH"] = "true"
         argv = [*turn.agent.command, *(f"--allowed-mcp-server-names={name}" for name in turn.mcp or ["-"])]
         argv += [f"--model={turn.agent.model}"] if turn.agent.model else []
         return Launch(argv, env, readable=readable)

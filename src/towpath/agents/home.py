@@ -35,9 +35,23 @@ def settings(path: Path, keys: Iterable[str]) -> dict[str, Any]:
     return {name: value for name, value in everything.items() if any(fnmatchcase(name, key) for key in keys)}
 
 
+def claim(home: Path, *directories: str) -> None:
+    """Make these our own, even where `[sandbox] writable` has linked one or its parent to the owner's."""
+    for directory in map(Path, directories):
+        for step in (*reversed(directory.parents[:-1]), directory):
+            path = home / step
+            if path.is_symlink():
+                target = path.resolve()
+                path.unlink()
+                if step != directory:
+                    share(target, path, "*")
+            path.mkdir(exist_ok=True)
+
+
 def write(path: Path, content: str | dict[str, Any]) -> Path:
     """Settings can hold keys, so they go in a file that others cannot read, and never in argv."""
     path.parent.mkdir(parents=True, exist_ok=True)
+    path.unlink(missing_ok=True)
     path.touch(mode=0o600)
     path.write_text(content if isinstance(content, str) else json.dumps(content), encoding="utf-8")
     return path
@@ -62,4 +76,5 @@ def keep(path: Path, memory: Path) -> None:
     if memory.is_symlink() or not memory.is_dir():
         memory.unlink(missing_ok=True)
     memory.mkdir(parents=True, exist_ok=True)
+    path.unlink(missing_ok=True)
     link(path, memory)

@@ -27,6 +27,7 @@ class Login:
     """The key whose value grows with each refresh."""
 
     def lend(self) -> None:
+        home.claim(self.private_home, str(Path(self.name).parent))
         if self.owners.is_file():
             home.write(self.private_home / self.name, self.owners.read_text(encoding="utf-8"))
 

@@ -59,6 +59,7 @@ class OpenCode(Dialect):
     def prepare(self, turn: Invocation) -> Launch:
         theirs, ours = turn.owner_path("XDG_CONFIG_HOME", ".config") / "opencode", turn.home / CONFIG
         config = _owners_config(turn, theirs)
+        home.claim(turn.home, CONFIG)
         home.write(ours / "opencode.json", config)
         readable = home.share(theirs, ours, "*.md", "skill", "skills")
         readable += home.share(

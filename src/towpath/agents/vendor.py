@@ -44,15 +44,15 @@ class Vendor(Adapter, Generic[Event]):
             event = self.decoder.decode(line)
         except UNREADABLE:
             return
+        self._sync()
         self.take(event)
 
     def spent(self) -> Usage:
-        if self.login:
-            self.login.sync()
+        self._sync()
         return self.used()
 
     def report(self, exit_status: int, stderr_tail: str) -> Report:
-        self.spent()
+        self._sync()
         report = self.conclude(exit_status, stderr_tail)
         if self.login and report.failure and report.failure.kind == "login":
             with suppress(OSError):
@@ -71,6 +71,10 @@ class Vendor(Adapter, Generic[Event]):
     def total_before(self, conversation: str | None) -> Usage:
         hint = self.invocation.conversation
         return hint.total if hint and hint.id == conversation else Usage(usd=0.0)
+
+    def _sync(self) -> None:
+        if self.login:
+            self.login.sync()
 
     @property
     def _lent(self) -> Path:
