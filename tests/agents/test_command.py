@@ -18,8 +18,8 @@ def run(invoke, play):
 
 def test_the_contract(run):
     script = """grep -q summary $TOWPATH_SCHEMA || exit 1
-    printf '{"summary": "%s"}' "$(cat) $TOWPATH_RUN $TOWPATH_ROLE $TOWPATH_TASK $TOWPATH_ATTEMPT $WANTED$OTHER" \\
-      > $TOWPATH_RESULT
+    given="$(cat) $TOWPATH_RUN $TOWPATH_ROLE $TOWPATH_TASK $TOWPATH_ATTEMPT $WANTED$OTHER"
+    printf '{"summary": "%s"}' "$given" > $TOWPATH_RESULT
     echo '{"usd": 0.12, "input": 7}' > $TOWPATH_USAGE
     printf 'rate limit\\033[2J\\377\\n'"""
     turn = run(script, environ={"WANTED": "yes", "OTHER": "no"})

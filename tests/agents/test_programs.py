@@ -237,3 +237,13 @@ def test_a_command_that_codex_refuses_is_recorded_for_that_turn_alone(owner_of):
 
     assert ["rm -f x" in denial for denial in first.denials] == [True]
     assert second.denials == ()
+
+
+@pytest.mark.parametrize("kind", ["claude", "codex", "gemini"])
+def test_a_resumed_coder_leaves_its_old_workspace_alone(owner, tmp_path):
+    first = owner.turn(DONE, confined=False).report
+    attempts = Write(str(owner.workspace / "stale"), "x"), Shell("mkdir made")
+    owner.turn(*attempts, DONE, confined=False, conversation=first.conversation, workspace=tmp_path / "new")
+
+    assert (tmp_path / "new/made").exists()
+    assert [path.name for path in owner.workspace.iterdir()] == [".git"]

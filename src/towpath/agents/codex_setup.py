@@ -50,6 +50,7 @@ def prepare(turn: Invocation, thread: str | None) -> Launch:
     schema = home.write(turn.exchange / "schema.json", strict(turn.schema))
     argv = [*(turn.agent.command or ["codex"]), "exec", "--json", "--skip-git-repo-check"]
     argv += [f"--sandbox={sandbox}", f"--output-schema={schema}"]
+    argv += [f"--cd={turn.workspace}"]  # or a resumed thread goes back to the directory where it began
     argv += [f"--model={turn.agent.model}"] if turn.agent.model else []
     argv += ["resume", thread, "-"] if thread else ["-"]
     return Launch(argv, turn.variables([*VARIABLES, *named]), readable=readable)
