@@ -14,7 +14,10 @@ Count = Annotated[int, Meta(ge=1, le=1_000)]
 Seconds = Annotated[float, Meta(gt=0, le=30 * 86_400)]
 Dollars = Annotated[float, Meta(gt=0, le=1_000_000)]
 
-ROLES = ("default", "planner", "coder", "reviewer")
+Policy = Literal["ask", "recommended"]
+Phase = Literal["setup", "plan", "build"]
+
+ROLES = ("default", "planner", "coder", "last_attempt", "reviewer", "skeptic")
 CHORES = ("install", "services")
 """The commands that are not checks."""
 
@@ -23,12 +26,22 @@ def shell_text(command: Command) -> str:
     return command if isinstance(command, str) else shlex.join(command)
 
 
+def checks_among(commands: dict[str, Command]) -> dict[str, Command]:
+    return {
+        name: command
+        for name, command in commands.items()
+        if name not in CHORES and not name.endswith("_scoped")
+    }
+
+
 class Agent(Written, frozen=True):
     kind: Literal["claude", "codex", "acp", "command"]
     command: tuple[str, ...] = ()
     """The program and its leading arguments. `claude` and `codex` default to the one on PATH."""
     model: str | None = None
     env: tuple[str, ...] = ()
+    fallback: str | None = None
+    """The agent that takes over while this one is at a limit."""
 
 
 class McpServer(Written, frozen=True):
@@ -46,16 +59,32 @@ class WorkspaceSettings(Written, frozen=True):
 
 class Limits(Written, frozen=True):
     usd: Dollars = 25
+    tokens: Annotated[int, Meta(ge=1)] | None = None
     parallel: Count = 4
     checks: Count | None = None
     attempts: Count = 3
     turn_seconds: Seconds = 3600
     check_seconds: Seconds = 1800
 
+    @property
+    def check_slots(self) -> int:
+        return self.checks or min(max(self.parallel, 2), 8)
+
 
 class SandboxSettings(Written, frozen=True):
     mode: Literal["auto", "required", "off"] = "auto"
     writable: tuple[str, ...] = ()
+
+
+class ReviewSettings(Written, frozen=True):
+    panel: tuple[str, ...] = ()
+    """Agents whose findings are advice, beside the reviewer's."""
+
+
+class NoticeSettings(Written, frozen=True):
+    command: Command | None = None
+    urls: tuple[str, ...] = ()
+    """Apprise URLs. `$NAME` stands for one in the environment."""
 
 
 class Config(Written, frozen=True):
@@ -66,14 +95,15 @@ class Config(Written, frozen=True):
     workspace: WorkspaceSettings = WorkspaceSettings()
     limits: Limits = Limits()
     sandbox: SandboxSettings = SandboxSettings()
+    generated: dict[str, Command] = {}
+    """Globs of lock files and other generated files, each with the command that writes them."""
+    review: ReviewSettings = ReviewSettings()
+    decisions: dict[Phase, Policy] = {}
+    notices: NoticeSettings = NoticeSettings()
 
     @property
     def checks(self) -> dict[str, Command]:
-        return {
-            name: command
-            for name, command in self.commands.items()
-            if name not in CHORES and not name.endswith("_scoped")
-        }
+        return checks_among(self.commands)
 
     def agent_for(self, role: str) -> str:
         return self.roles.get(role) or self.roles.get("default") or next(iter(self.agents))

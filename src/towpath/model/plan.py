@@ -16,6 +16,7 @@ class Task(Written, frozen=True):
     verify: Annotated[str | None, Meta(description="A shell command that fails without the change.")] = None
     refactor: Annotated[bool, Meta(description="True if verify passes both before and after.")] = False
     review: Literal["none", "full", "deep"] = "full"
+    estimate: Annotated[float, Meta(gt=0, le=1000, description="Effort, where 1 is a typical task.")] = 1
 
 
 class PlanCommands(Written, frozen=True):

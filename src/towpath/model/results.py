@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from msgspec import Meta
 
 from towpath.model import Record
+from towpath.model.decisions import Reservation
 
 # A vendor's strict output takes no open mapping, so the schema spells the usual letters out.
 Options = Annotated[
@@ -21,6 +22,9 @@ class Question(Record, frozen=True):
     reason: str = ""
     money: bool = False
     irreversible: bool = False
+    reserved: Annotated[
+        Reservation | None, Meta(description="Any other reason why only the owner may say.")
+    ] = None
 
 
 class CoderResult(Record, frozen=True):
@@ -35,6 +39,24 @@ class Finding(Record, frozen=True):
     line: int | None = None
     detail: str = ""
 
+    @property
+    def place(self) -> str:
+        return ":".join(str(part) for part in (self.path, self.line) if part)
+
 
 class Review(Record, frozen=True):
     findings: tuple[Finding, ...]
+    accepted: Annotated[
+        tuple[str, ...], Meta(description="Paths of the load-bearing edits to the checks that you accept.")
+    ] = ()
+
+
+class Refutation(Record, frozen=True):
+    finding: Annotated[int, Meta(description="The number of the finding that is wrong.")]
+    why: str
+    path: str
+    line: int
+
+
+class Doubts(Record, frozen=True):
+    refuted: tuple[Refutation, ...]

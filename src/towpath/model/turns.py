@@ -45,6 +45,10 @@ class Failure(Record, frozen=True):
     resets_at: float | None = None
     """When a limit lifts, in seconds since the epoch."""
 
+    def __str__(self) -> str:
+        what = "Its result was malformed" if self.kind == "malformed" else f"It failed ({self.kind})"
+        return f"{what}: {self.detail}" if self.detail else f"{what}."
+
 
 class Report(Record, frozen=True):
     """An adapter's reading of one invocation. The result is not validated yet."""

@@ -1,0 +1,283 @@
+"""The facts in a journal. They are the only state: everything shown is a fold of them.
+
+Names and fields are the stored format. A new field needs a default; anything else needs a migration.
+"""
+
+from typing import Literal
+
+from towpath.model import Record
+from towpath.model.config import Command, Config, Phase, Policy
+from towpath.model.decisions import Answer, Decision, Fact
+from towpath.model.errors import Problem
+from towpath.model.evidence import Entry, Evidence, Fault, Patch, Receipt
+from towpath.model.plan import Plan, Task
+from towpath.model.turns import Conversation, Report
+
+Ending = Literal["interrupted", "waiting", "done", "failed", "cancelled"]
+
+
+class Event(Record, frozen=True, tag=True):
+    pass
+
+
+class RunStarted(Event, frozen=True):
+    run: str
+    version: str
+    goal: str
+    base: str
+    base_name: str
+    branch: str
+    config: Config
+    unattended: bool = False
+    plan: Plan | None = None
+    under_review: str | None = None
+    """The head of somebody else's work. Such a run only judges it, and makes no branch."""
+    overrides: dict[str, float] = {}
+    """Limits from the command line, which outrank the config's."""
+
+
+class RunResumed(Event, frozen=True):
+    version: str
+    config: Config
+    overrides: dict[str, float]
+    differences: tuple[str, ...] = ()
+
+
+class RunStopped(Event, frozen=True):
+    state: Ending
+    problem: Problem | None = None
+    exit_status: int = 0
+
+
+class CancelRequested(Event, frozen=True):
+    pass
+
+
+class Noted(Event, frozen=True):
+    """Something that the owner should know, and that changes nothing."""
+
+    text: str
+    task: str | None = None
+
+
+class BaseProved(Event, frozen=True):
+    receipts: dict[str, str]
+    failing: tuple[str, ...] = ()
+    """Tests that already fail, and whole checks that the owner excused."""
+
+
+class PlanAdopted(Event, frozen=True):
+    """It replaces every task that has not landed."""
+
+    key: str
+    tasks: tuple[Task, ...]
+    commands: dict[str, Command] = {}
+
+
+class TurnStarted(Event, frozen=True):
+    key: str
+    role: str
+    agent: str
+    usd: float
+    job: str
+    """The blob that holds the whole job, prompt and all."""
+    task: str | None = None
+    generation: int = 0
+
+
+class TurnExtended(Event, frozen=True):
+    key: str
+    usd: float
+
+
+class TurnEnded(Event, frozen=True):
+    key: str
+    report: Report
+    commit: str
+    seconds: float
+    transcript: str
+
+
+class AgentParked(Event, frozen=True):
+    agent: str
+    until: float
+    why: str
+
+
+class CheckEnded(Event, frozen=True):
+    receipt: Receipt
+    task: str | None = None
+    left: str | None = None
+    """The tree that a generator left."""
+
+
+class FlakesSeen(Event, frozen=True):
+    tests: tuple[str, ...]
+
+
+class AttemptStarted(Event, frozen=True):
+    """All that varies about an attempt, fixed when it begins."""
+
+    task: str
+    serial: int
+    """Counts every round of the task, the free ones too."""
+    number: int
+    start: Patch
+    """The branch's tip, and the earlier work on top of it."""
+    faults: tuple[Fault, ...] = ()
+    notes: tuple[str, ...] = ()
+    settled: tuple[str, ...] = ()
+    conversation: tuple[str, Conversation] | None = None
+    """The one to continue, with the agent that held it."""
+
+
+class CoderReplied(Event, frozen=True):
+    task: str
+    agent: str
+    conversation: Conversation | None = None
+    summary: str = ""
+    denials: tuple[str, ...] = ()
+
+
+class Assessed(Event, frozen=True):
+    """A patch got as far as its review, whatever came of that."""
+
+    task: str
+    evidence: Evidence
+
+
+class AttemptEnded(Event, frozen=True):
+    """It did not land. With no fault it was free: the coder asked, or was told something."""
+
+    task: str
+    faults: tuple[Fault, ...] = ()
+
+
+class TaskLanded(Event, frozen=True):
+    task: str
+    entry: Entry
+    evidence: Evidence
+
+
+class TaskBlocked(Event, frozen=True):
+    task: str
+    reason: str
+
+
+class TaskSkipped(Event, frozen=True):
+    task: str
+
+
+class TaskReopened(Event, frozen=True):
+    task: str
+
+
+class TaskTold(Event, frozen=True):
+    task: str
+    note: str
+
+
+class TasksUndone(Event, frozen=True):
+    """They start again from nothing. Their work stays under its refs."""
+
+    tasks: tuple[str, ...]
+    plan_too: bool = False
+
+
+class BranchRebuilt(Event, frozen=True):
+    """A task that is no longer among the entries is no longer landed."""
+
+    entries: tuple[Entry, ...]
+    why: str
+    adopted: tuple[str, ...] = ()
+    """The owner's commits, as they made them."""
+
+
+class EntryChecked(Event, frozen=True):
+    commit: str
+    receipts: tuple[str, ...]
+
+
+class HeadProved(Event, frozen=True):
+    commit: str
+    receipts: tuple[str, ...]
+
+
+class DecisionOpened(Event, frozen=True):
+    id: str
+    decision: Decision
+
+
+class DecisionAnswered(Event, frozen=True):
+    id: str
+    answer: Answer
+
+
+class AnswerRevoked(Event, frozen=True):
+    id: str
+    by: str
+
+
+class PolicySet(Event, frozen=True):
+    policy: Policy
+    phase: Phase | None = None
+
+
+class NoticeSent(Event, frozen=True):
+    key: str
+    error: str | None = None
+
+
+class RunCreated(Event, frozen=True):
+    run: str
+
+
+class BaseChecked(Event, frozen=True):
+    """A receipt that later runs may reuse. A red one holds only while the machine is as it was."""
+
+    receipt: Receipt
+    machine: str
+
+
+class FactRecorded(Event, frozen=True):
+    fact: Fact
+
+
+class FactRetired(Event, frozen=True):
+    id: str
+
+
+RunEvent = (
+    RunStarted
+    | RunResumed
+    | RunStopped
+    | CancelRequested
+    | Noted
+    | BaseProved
+    | PlanAdopted
+    | TurnStarted
+    | TurnExtended
+    | TurnEnded
+    | AgentParked
+    | CheckEnded
+    | FlakesSeen
+    | AttemptStarted
+    | CoderReplied
+    | Assessed
+    | AttemptEnded
+    | TaskLanded
+    | TaskBlocked
+    | TaskSkipped
+    | TaskReopened
+    | TaskTold
+    | TasksUndone
+    | BranchRebuilt
+    | EntryChecked
+    | HeadProved
+    | DecisionOpened
+    | DecisionAnswered
+    | AnswerRevoked
+    | PolicySet
+    | NoticeSent
+)
+ProjectEvent = RunCreated | BaseChecked | FactRecorded | FactRetired

@@ -1,0 +1,81 @@
+"""What the turns of a run have reserved and spent."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from towpath.model.events import TurnEnded, TurnStarted
+from towpath.model.turns import Usage
+
+
+@dataclass(slots=True)
+class Tally:
+    """Dollars cover the priced turns alone."""
+
+    turns: int = 0
+    unpriced: int = 0
+    usd: float = 0
+    input: int = 0
+    output: int = 0
+    cache_write: int = 0
+    cache_read: int = 0
+
+    @classmethod
+    def of(cls, usages: Iterable[Usage]) -> "Tally":
+        tally = cls()
+        for usage in usages:
+            tally.add(usage)
+        return tally
+
+    def add(self, usage: Usage) -> None:
+        self.turns += 1
+        self.unpriced += usage.usd is None
+        self.usd += usage.usd or 0
+        self.input += usage.input
+        self.output += usage.output
+        self.cache_write += usage.cache_write
+        self.cache_read += usage.cache_read
+
+    @property
+    def tokens(self) -> int:
+        return self.input + self.output + self.cache_write + self.cache_read
+
+    @property
+    def cache_share(self) -> float | None:
+        """The part of what the models read that came from their cache."""
+        read = self.tokens - self.output
+        return self.cache_read / read if read else None
+
+    def __str__(self) -> str:
+        if self.unpriced and self.unpriced == self.turns:
+            return "unpriced"
+        return f"${self.usd:.2f}" + (f" + {self.unpriced} unpriced" if self.unpriced else "")
+
+
+@dataclass(slots=True)
+class Accounts:
+    started: dict[str, TurnStarted] = field(default_factory=dict)
+    ended: dict[str, TurnEnded] = field(default_factory=dict)
+    reserved: dict[str, float] = field(default_factory=dict)
+    """The slice of each turn that is still open."""
+    spent: Tally = field(default_factory=Tally)
+    by_task: dict[str | None, Tally] = field(default_factory=lambda: defaultdict(Tally))
+    cheapest: dict[tuple[str, str], float] = field(default_factory=dict)
+    """The least that a whole turn has cost, by role and agent."""
+
+    def open(self, turn: TurnStarted) -> None:
+        self.started[turn.key] = turn
+        self.reserved[turn.key] = turn.usd
+
+    def settle(self, turn: TurnEnded) -> None:
+        self.ended[turn.key] = turn
+        del self.reserved[turn.key]
+        self.spent.add(turn.report.usage)
+        started, usd = self.started[turn.key], turn.report.usage.usd
+        self.by_task[started.task].add(turn.report.usage)
+        if usd is not None and not turn.report.failure:
+            kind = (started.role, started.agent)
+            self.cheapest[kind] = min(usd, self.cheapest.get(kind, usd))
+
+    def unreserved(self, ceiling: float) -> float:
+        return round(ceiling - self.spent.usd - sum(self.reserved.values()), 6)
