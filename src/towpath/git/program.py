@@ -117,12 +117,15 @@ def join(items: Iterable[str]) -> bytes:
     return os.fsencode("".join(f"{item}\0" for item in items))
 
 
-def _environment() -> dict[str, str]:
-    kept = {
+def without_repository(environ: Mapping[str, str]) -> dict[str, str]:
+    return {
         name: value
-        for name, value in os.environ.items()
+        for name, value in environ.items()
         if not name.startswith("GIT_") or name.startswith(INHERITED)
     }
+
+
+def _environment() -> dict[str, str]:
     # A relative entry would find programs in a workspace.
     path = os.pathsep.join(entry for entry in os.get_exec_path() if entry.startswith("/"))
-    return kept | VARIABLES | {"PATH": path}
+    return without_repository(os.environ) | VARIABLES | {"PATH": path}
