@@ -67,6 +67,10 @@ def _agent_faults(config: Config) -> Faults:
         if (agent.command or agent.kind in ("command", "acp")) and _is_blank(agent.command):
             yield f"agents.{name}: it names no program", 'Set command = ["PROGRAM", "ARGUMENT"].'
         yield from _variable_faults(f"agents.{name}", agent.env)
+        if agent.fallback is not None:
+            yield from _reference_faults(config, f"agents.{name}.fallback", agent.fallback)
+    for member in config.review.panel:
+        yield from _reference_faults(config, "review.panel", member)
     for name, server in config.mcp.items():
         if _is_blank(server.command) == _is_blank(server.url or ""):
             yield f"mcp.{name}: it needs exactly one of command and url", "Set command or url, not both."
@@ -86,10 +90,14 @@ def _role_faults(config: Config) -> Faults:
             near = nearest(role, ROLES)
             fix = f"Did you mean {near!r}?" if near else f"The roles are: {', '.join(ROLES)}."
             yield f"roles: unknown role {role!r}", fix
-        if agent not in config.agents:
-            near = nearest(agent, config.agents)
-            fix = f"Did you mean {near!r}?" if near else f"Add a table [agents.{agent}] with its kind."
-            yield f"roles.{role}: no agent is named {agent!r}", fix
+        yield from _reference_faults(config, f"roles.{role}", agent)
+
+
+def _reference_faults(config: Config, place: str, agent: str) -> Faults:
+    if agent not in config.agents:
+        near = nearest(agent, config.agents)
+        fix = f"Did you mean {near!r}?" if near else f"Add a table [agents.{agent}] with its kind."
+        yield f"{place}: no agent is named {agent!r}", fix
 
 
 def _workspace_faults(config: Config) -> Faults:

@@ -1,0 +1,71 @@
+"""One ceiling for the run. A turn reserves a slice of what is unreserved, and gives back what it leaves."""
+
+import heapq
+
+from towpath.engine.run import Run
+from towpath.model.errors import Refused
+from towpath.model.events import TurnExtended
+from towpath.model.turns import Usage
+
+LEAST_SLICE = 0.001
+
+
+class OutOfMoney(Refused):
+    """No further turn can be paid for. Work that needs none may still finish."""
+
+
+async def next_slice(run: Run, role: str, agent: str, task: str | None) -> float:
+    """Waits while open turns hold money that they may give back. Reserve it before awaiting anything."""
+    accounts = run.state.accounts
+    while True:
+        if run.limits.tokens and accounts.spent.tokens >= run.limits.tokens:
+            message = f"The run has used {accounts.spent.tokens:,} tokens of its {run.limits.tokens:,}."
+            fix = f"Raise `tokens` under [limits] in towpath.toml, then `towpath resume {run.id}`."
+            raise OutOfMoney("token_ceiling", message, fix=fix)
+        free = accounts.unreserved(run.limits.usd)
+        least = max(LEAST_SLICE, accounts.cheapest.get((role, agent), 0))
+        if free >= least:
+            return round(max(least, free * _share(run, task)), 6)
+        if not accounts.reserved:
+            raise _reached(run, role)
+        await run.changed()
+
+
+def may_go_on(run: Run, key: str, used: Usage) -> bool:
+    """A turn that outgrows its slice takes another, while there is one."""
+    accounts = run.state.accounts
+    if run.limits.tokens and accounts.spent.tokens + used.tokens > run.limits.tokens:
+        return False
+    over = (used.usd or 0) - accounts.reserved[key]
+    if over <= 0:
+        return True
+    free = accounts.unreserved(run.limits.usd)
+    if over >= free:
+        return False
+    more = over + (free - over) * _share(run, accounts.started[key].task)
+    run.record(TurnExtended(key, accounts.reserved[key] + more))
+    return True
+
+
+def _share(run: Run, task: str | None) -> float:
+    """Its weight against the tasks that could fill the other lanes."""
+    tasks, accounts = run.state.tasks, run.state.accounts
+    if task not in tasks:
+        return 1
+    paid = {task} | {accounts.started[key].task for key in accounts.reserved}
+    rivals = [
+        p.task.estimate for p in tasks.values() if p.status in ("pending", "running") and p.id not in paid
+    ]
+    others = max(0, run.lanes.size - len(accounts.reserved) - 1)
+    weight = tasks[task].task.estimate
+    return weight / (weight + sum(heapq.nlargest(others, rivals)))
+
+
+def _reached(run: Run, role: str) -> OutOfMoney:
+    spent, ceiling = run.state.accounts.spent.usd, run.limits.usd
+    message = (
+        f"The run has spent ${spent:.2f} of its ${ceiling:.2f}, which leaves too little for a {role} turn."
+    )
+    return OutOfMoney(
+        "budget_reached", message, fix=f"towpath resume {run.id} --budget {2 * max(spent, ceiling):g}"
+    )

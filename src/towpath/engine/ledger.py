@@ -1,0 +1,132 @@
+"""A run's journal together with its fold. Any process may hold one; only the driver holds the lock."""
+
+import fcntl
+import os
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Self
+
+import msgspec
+
+from towpath.engine.project import Project
+from towpath.git import Repository
+from towpath.journal import Journal
+from towpath.model.errors import Refused
+from towpath.model.events import RunCreated, RunEvent, RunStarted
+from towpath.model.state import State
+
+DECODER: msgspec.msgpack.Decoder[RunEvent] = msgspec.msgpack.Decoder(RunEvent)
+
+
+class Ledger:
+    def __init__(self, project: Project, run: str) -> None:
+        self.project, self.repo, self.id = project, project.repo, run
+        self.directory = project.run_directory(run)
+        self.listeners: list[Callable[[RunEvent, float], None]] = []
+        self.outside_events = 0
+        """How many came from other processes since this one began to read."""
+        self._journal = self.open_journal()
+        events = self._journal.unread()
+        if not events or not isinstance(first := events[0][0], RunStarted):
+            message = f"The journal of run {run} has lost its beginning."
+            raise Refused("journal_unusable", message, fix='Start again with `towpath run "GOAL"`.')
+        self.state = State(first, events[0][1])
+        for event, at in events[1:]:
+            self.state.apply(event, at)
+
+    @classmethod
+    def find(cls, run: str | None) -> Self:
+        project = Project(Repository.discover(Path.cwd()))
+        return cls(project, project.find_run(run))
+
+    @classmethod
+    def create(cls, project: Project, started: RunStarted) -> Self:
+        with project.journal.exclusive():
+            directory = project.run_directory(started.run)
+            directory.mkdir(parents=True)
+            os.mkfifo(directory / "wake", 0o600)
+            Journal(directory / "journal.db", DECODER).append([started])
+            project.record(RunCreated(started.run))
+        return cls(project, started.run)
+
+    def open_journal(self) -> Journal[RunEvent]:
+        """One more reader, from the first event."""
+        return Journal(self.directory / "journal.db", DECODER)
+
+    def refresh(self) -> None:
+        self.outside_events += self._fold()
+
+    def record(self, *events: RunEvent) -> None:
+        with self.exclusive():
+            self._journal.append(events)
+            self._fold()
+
+    @contextmanager
+    def exclusive(self) -> Iterator[State]:
+        """The state is current, and stays so: what is recorded here is conditional on it."""
+        with self._journal.exclusive():
+            self.refresh()
+            yield self.state
+
+    @contextmanager
+    def commanding(self) -> Iterator[State]:
+        """Record an owner's command, and wake the driver if there is one."""
+        with self.exclusive() as state:
+            if os.environ.get("TOWPATH_RUN") == self.id:
+                message = "A run's own agents and checks cannot answer or steer it."
+                raise Refused("own_agent", message, fix="Put a `question` in your result.")
+            if state.cancelled:
+                message = f"Run {self.id} was cancelled."
+                raise Refused("run_cancelled", message, fix=f'towpath run "GOAL" --on {self.id}')
+            yield state
+        with suppress(OSError), self.wake_pipe() as pipe:
+            os.write(pipe, b".")
+
+    @contextmanager
+    def wake_pipe(self) -> Iterator[int]:
+        pipe = os.open(self.directory / "wake", os.O_RDWR | os.O_NONBLOCK)
+        try:
+            yield pipe
+        finally:
+            os.close(pipe)
+
+    @property
+    def is_driven(self) -> bool:
+        with (self.directory / "lock").open("a") as lock:
+            return not _take(lock.fileno(), fcntl.LOCK_SH)
+
+    @contextmanager
+    def driving(self) -> Iterator[None]:
+        with (self.directory / "lock").open("a") as lock:
+            while not _take(lock.fileno(), fcntl.LOCK_EX):
+                if self.is_driven:  # Otherwise it was only somebody looking.
+                    message = f"Another Towpath is driving run {self.id}."
+                    raise Refused("run_busy", message, fix=f"towpath log {self.id} --follow")
+                time.sleep(0.01)
+            self.refresh()
+            yield
+
+    @property
+    def run_state(self) -> str:
+        if self.is_driven:
+            return "running"
+        self.refresh()
+        return self.state.stop.state if self.state.stop else "interrupted"
+
+    def _fold(self) -> int:
+        unread = self._journal.unread()
+        for event, at in unread:
+            self.state.apply(event, at)
+            for listener in self.listeners:
+                listener(event, at)
+        return len(unread)
+
+
+def _take(lock: int, mode: int) -> bool:
+    try:
+        fcntl.flock(lock, mode | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True
