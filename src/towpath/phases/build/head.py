@@ -1,0 +1,113 @@
+"""No run ends on a head that has not been tested in full, nor with a commit that was never checked."""
+
+from msgspec.structs import replace
+
+from towpath.engine.checks import base_receipt, results_of
+from towpath.engine.run import Run, together
+from towpath.model.errors import Failed
+from towpath.model.events import EntryChecked, HeadProved
+from towpath.model.evidence import Entry, Fault
+from towpath.phases.build import branch
+from towpath.phases.judge.change import Change
+from towpath.phases.judge.suite import Suite
+from towpath.phases.judge.verdict import Verdict, lost_tests, some
+
+
+async def prove_head(run: Run) -> bool:
+    """False if the branch had to change, so that there is building to do again."""
+    state = run.state
+    if branch.adopt(run.ledger) or not await vet_entries(run):
+        return False
+    entries, suite = list(state.entries), Suite(run, state.commands)
+    if not entries:
+        return True
+    verdicts = await suite.all(entries[-1].commit)
+    for verdict in verdicts:
+        if _fault(suite, verdict):
+            await _bisect(suite, verdict.name, entries)
+            return False
+    proved = HeadProved(entries[-1].commit, tuple(verdict.receipt.key for verdict in verdicts))
+    if proved != state.head:
+        run.record(proved)
+    return not branch.adopt(run.ledger)
+
+
+async def vet_entries(run: Run) -> bool:
+    """Check the commits that a rebuilt branch made anew. False if one had to come off."""
+    await vet_owner(run)
+    unchecked = [entry for entry in run.state.entries if entry.task and entry.receipts is None]
+    outcomes = await together(*(_vet(run, entry) for entry in unchecked))
+    for entry, faults in zip(unchecked, outcomes, strict=True):
+        if faults:
+            _take_off(run, entry, faults)
+            return False
+    return True
+
+
+async def vet_owner(run: Run) -> None:
+    """Their newest commit must pass, or every task on top of it would be blamed."""
+    unchecked = [entry for entry in run.state.entries if not entry.task and entry.receipts is None]
+    if unchecked:
+        if faults := await _vet(run, unchecked[-1]):
+            _take_off(run, unchecked[-1], faults)
+        run.record(*(EntryChecked(entry.commit, ()) for entry in unchecked[:-1]))
+
+
+async def _vet(run: Run, entry: Entry) -> list[Fault]:
+    state = run.state
+    suite = Suite(run, state.commands_at(entry))
+    if entry.task and (evidence := state.tasks[entry.task].evidence):
+        suite = Suite(
+            run, suite.commands, Change(run, state.tasks[entry.task].task, evidence.patch), evidence.wide
+        )
+    verdicts = await suite.all(entry.commit)
+    faults = [
+        suite.fault(verdict, "on the rebuilt branch " * bool(entry.task))
+        for verdict in verdicts
+        if not verdict.passed
+    ]
+    if not faults:
+        run.record(EntryChecked(entry.commit, tuple(verdict.receipt.key for verdict in verdicts)))
+    return faults
+
+
+def _fault(suite: Suite, verdict: Verdict) -> Fault | None:
+    state, on_base = suite.run.state, base_receipt(suite.run, verdict.name)
+    if not verdict.passed:
+        return replace(suite.fault(verdict, "it broke the full suite: "), kind="head")
+    if not on_base or any(not entry.task for entry in state.entries):  # The owner may drop any test.
+        return None
+    retired = {test for evidence in state.landed for test in evidence.retired}
+    lost = [
+        test for test in lost_tests(results_of(suite.run, on_base), verdict.results) if test not in retired
+    ]
+    if lost and not (retired and lost[0].startswith("unnamed")):
+        return Fault("head", f"with it, the full suite no longer runs {some(lost)}")
+    return None
+
+
+async def _bisect(suite: Suite, name: str, entries: list[Entry]) -> None:
+    """The last entry is known to be bad, and the base to be good."""
+
+    async def fault_at(index: int) -> Fault | None:
+        exists = name in suite.run.state.commands_at(entries[index])
+        return _fault(suite, await suite.steadily(name, entries[index].commit)) if exists else None
+
+    good, bad = -1, len(entries) - 1
+    while bad - good > 1:
+        middle = (good + bad) // 2
+        good, bad = (good, middle) if await fault_at(middle) else (middle, bad)
+    fault = await fault_at(bad) or Fault("head", f"{name} could not be run to its end on the branch")
+    _take_off(suite.run, entries[bad], [fault])
+
+
+def _take_off(run: Run, entry: Entry, faults: list[Fault]) -> None:
+    if entry.task is None:
+        message = f"Your commit {entry.commit[:12]} does not pass: {faults[0].summary}."
+        fix = f"Commit a fix to {run.state.started.branch}, then `towpath resume {run.id}`."
+        raise Failed("owner_commit_fails", message, fix=fix)
+    with run.ledger.exclusive() as state:
+        if entry in state.entries:
+            rebuilt = branch.without(run.ledger, [entry.task], f"{entry.task} came off: {faults[0].summary}")
+            run.record(rebuilt, *state.tasks[entry.task].sent_back(faults, run.limits.attempts))
+    branch.move(run.ledger)

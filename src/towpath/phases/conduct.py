@@ -1,0 +1,51 @@
+"""A whole run."""
+
+import asyncio
+import os
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+
+from towpath.engine.driver import Driver
+from towpath.engine.ledger import Ledger
+from towpath.engine.project import state_directory
+from towpath.engine.run import Run
+from towpath.model.errors import TowpathError
+from towpath.model.events import RunStopped
+from towpath.phases.build import branch, build
+from towpath.phases.plan import plan
+from towpath.phases.setup import set_up
+from towpath.process import stay_awake
+from towpath.runners.local import LocalRunner
+from towpath.sandbox import Sandbox
+from towpath.workspaces import Pool
+
+Watching = Callable[[Run], AbstractContextManager[object]]
+
+
+async def phases(run: Run) -> None:
+    await set_up(run)
+    await plan(run)
+    await build(run)
+
+
+def conduct(ledger: Ledger, *, wait: bool = False, watching: Watching = nullcontext) -> None:
+    """Drive it until it stops. The caller holds its lock."""
+    try:
+        run = open_run(ledger)
+    except TowpathError as error:
+        ledger.record(RunStopped("failed", error.problem, error.exit_status))
+        return
+    with stay_awake(), watching(run):
+        asyncio.run(Driver(run, phases, wait=wait).drive())
+    if ledger.state.cancelled:
+        branch.delete_if_empty(ledger)
+
+
+def open_run(ledger: Ledger) -> Run:
+    config, project = ledger.state.config, ledger.project
+    sandbox = Sandbox.choose(config.sandbox, state_directory(), os.environ)
+    pool = Pool(ledger.repo, project.workspaces)
+    run = Run(ledger, LocalRunner(ledger.directory, config, sandbox, pool, project.blobs))
+    if sandbox.unprotected:
+        run.note(sandbox.unprotected)
+    return run
