@@ -1,0 +1,159 @@
+"""The commands that hold a run's lock."""
+
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+from msgspec import to_builtins
+
+from towpath.cli.live import reporting
+from towpath.cli.output import F, json_option, show
+from towpath.engine.decisions import apply_policy
+from towpath.engine.ledger import Ledger
+from towpath.engine.project import Project
+from towpath.model.errors import BadInput, Refused
+from towpath.model.events import CancelRequested, PolicySet
+from towpath.phases import launch
+from towpath.phases.conduct import conduct
+from towpath.project.files import read_text
+from towpath.project.plans import load_plan
+from towpath.views.summary import summary, summary_data
+
+
+class Dollars(click.ParamType[float]):
+    name = "usd"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> float:
+        usd = click.FLOAT.convert(value, param, ctx)
+        return (
+            usd if 0 < usd <= 1_000_000 else self.fail("it must be above 0 and at most 1000000.", param, ctx)
+        )
+
+
+def driving_options(command: F) -> F:
+    options: list[Callable[[F], F]] = [
+        click.option("--budget", "usd", type=Dollars(), help="The ceiling for the whole run, in dollars."),
+        click.option("--parallel", type=click.IntRange(1, 1000), metavar="N", help="Agent turns at once."),
+        click.option(
+            "--unattended", is_flag=True, help="Take each recommendation that is not reserved for you."
+        ),
+        click.option("--wait", is_flag=True, help="Stay up for answers, and do not exit 4."),
+        click.option(
+            "--detach", is_flag=True, help="Go on in the background, whatever becomes of the terminal."
+        ),
+        json_option,
+    ]
+    for option in reversed(options):
+        command = option(command)
+    return command
+
+
+@click.command()
+@click.argument("goal", required=False)
+@click.option("--from", "document", type=Path, metavar="FILE", help="Take the goal from any text file.")
+@click.option(
+    "--plan", "plan_file", type=Path, metavar="FILE", help="Build a finished plan, with no planner."
+)
+@click.option("--on", metavar="RUN|REF", help="Start there, and not at the last commit.")
+@driving_options
+def run(
+    goal: str | None,
+    document: Path | None,
+    plan_file: Path | None,
+    on: str | None,
+    unattended: bool,
+    wait: bool,
+    detach: bool,
+    **limits: float | None,
+) -> int:
+    """Take a goal to a checked and reviewed branch."""
+    if sum(source is not None for source in (goal, document, plan_file)) != 1:
+        raise BadInput(
+            "bad_usage", "Give one of a goal, --from FILE and --plan FILE.", fix='towpath run "GOAL"'
+        )
+    plan = load_plan(plan_file) if plan_file else None
+    goal = (plan.goal if plan else read_text(document) if document else goal or "").strip()
+    if not goal and not plan:
+        raise BadInput("bad_goal", "The goal is empty.", fix='towpath run "GOAL"')
+    request, since = launch.Request(goal, plan, on, unattended, _given(limits)), time.time()
+    ledger = launch.start(Project(launch.repository_at(Path.cwd())), request)
+    if detach:
+        return _detach(ledger, wait)
+    with ledger.driving():
+        drive(ledger, since, wait=wait)
+    return conclude(ledger)
+
+
+@click.command()
+@click.argument("run", required=False)
+@driving_options
+def resume(run: str | None, unattended: bool, wait: bool, detach: bool, **limits: float | None) -> int:
+    """Go on from where a run stopped, paying for nothing twice."""
+    ledger, since = Ledger.find(run), time.time()
+    with ledger.driving():
+        launch.resume(ledger, _given(limits))
+        if unattended:
+            ledger.record(PolicySet("recommended"))
+        apply_policy(ledger)
+        if not detach:
+            drive(ledger, since, wait=wait)
+    return _detach(ledger, wait) if detach else conclude(ledger)
+
+
+@click.command()
+@click.argument("run", required=False)
+@json_option
+def cancel(run: str | None) -> int:
+    """Stop a run for good, keeping its work."""
+    ledger = Ledger.find(run)
+    if ledger.run_state != "done" and not ledger.state.cancelled:
+        with ledger.commanding():
+            ledger.record(CancelRequested())
+    while ledger.run_state == "running":
+        time.sleep(0.05)
+    if ledger.state.cancelled and ledger.run_state != "cancelled":
+        with ledger.driving():
+            conduct(ledger)
+    show_summary(ledger)
+    return 0
+
+
+def drive(ledger: Ledger, since: float, *, wait: bool = False) -> None:
+    conduct(ledger, wait=wait, watching=lambda run: reporting(run, since))
+
+
+def conclude(ledger: Ledger) -> int:
+    stop = ledger.state.stop
+    show_summary(ledger, **({"error": to_builtins(stop.problem)} if stop and stop.problem else {}))
+    return stop.exit_status if stop else 0
+
+
+def show_summary(ledger: Ledger, **extra: object) -> None:
+    state, run_state = ledger.state, ledger.run_state
+    show(lambda: summary_data(state, run_state) | extra, lambda: summary(state, run_state))
+
+
+def _given(limits: dict[str, float | None]) -> dict[str, float]:
+    return {name: value for name, value in limits.items() if value is not None}
+
+
+def _detach(ledger: Ledger, wait: bool) -> int:
+    output = ledger.directory / "detached.log"
+    with output.open("ab") as log:
+        driver = subprocess.Popen(
+            [sys.executable, "-P", "-m", "towpath", "resume", ledger.id, *["--wait"] * wait],
+            stdin=subprocess.DEVNULL,
+            stdout=log,
+            stderr=log,
+            start_new_session=True,
+        )
+    while driver.poll() is None and not ledger.is_driven:
+        time.sleep(0.02)
+    if ledger.run_state == "interrupted":
+        message = f"The background driver stopped at once; {output} says why."
+        raise Refused("detach_failed", message, fix=f"towpath resume {ledger.id}")
+    return conclude(ledger)

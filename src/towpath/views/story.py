@@ -1,0 +1,114 @@
+"""Each event as a line of the run's story."""
+
+from towpath.model import events as e
+from towpath.model.config import shell_text
+from towpath.model.money import Tally
+from towpath.model.state import State
+from towpath.views import clock, counted, duration, one_line
+
+ROUTINE = (
+    e.CheckEnded,
+    e.TurnEnded,
+    e.CoderReplied,
+    e.Assessed,
+    e.RunStopped,
+    e.NoticeSent,
+    e.AttemptStarted,
+)
+"""Events that are in the log, but too many for the progress of a run."""
+
+
+def line_for(event: e.RunEvent, at: float, state: State) -> str | None:
+    """`state` may be any that has seen the event."""
+    text = _words(event, state)
+    if text is None:
+        return None
+    task = (
+        state.accounts.started[event.key].task
+        if isinstance(event, e.TurnEnded)
+        else getattr(event, "task", None)
+    )
+    return f"{clock(at)} {f'{task}: ' if task else ''}{one_line(text, 600)}"
+
+
+def is_news(event: e.RunEvent) -> bool:
+    if isinstance(event, e.TurnEnded):
+        return event.report.failure is not None
+    return bool(event.error) if isinstance(event, e.NoticeSent) else not isinstance(event, ROUTINE)
+
+
+def _words(event: e.RunEvent, state: State) -> str | None:
+    match event:
+        case e.RunStarted():
+            return f"Run {event.run} starts from {event.base_name}: {one_line(event.goal, 200)}"
+        case e.RunResumed():
+            return "Resumed." + (f" Changed: {'; '.join(event.differences)}" if event.differences else "")
+        case e.RunStopped():
+            return f"Stopped: {event.state}." + (f" {event.problem.message}" if event.problem else "")
+        case e.Noted():
+            return event.text
+        case e.BaseProved():
+            return f"The checks run here: {', '.join(event.receipts)}." if event.receipts else None
+        case e.PlanAdopted():
+            return f"Plan, {counted(len(event.tasks), 'task')}: {', '.join(t.id for t in event.tasks)}"
+        case e.AttemptStarted():
+            return f"attempt {event.number} starts from {event.start.base[:12]}"
+        case e.TurnStarted():
+            return f"{event.role} at work ({event.agent})"
+        case e.TurnEnded():
+            return _turn(event, state)
+        case e.CoderReplied():
+            return f'the coder says: "{event.summary}"' if event.summary else None
+        case e.CheckEnded(receipt=receipt):
+            outcome = receipt.incomplete or f"exit {receipt.status}"
+            command = one_line(shell_text(receipt.command), 80)
+            return (
+                f"{receipt.name} on tree {receipt.tree[:8]}: {outcome} in {receipt.seconds:.1f}s ({command})"
+            )
+        case e.Assessed(evidence=evidence):
+            return f"{evidence.proof}: {evidence.proof_note} Findings: {len(evidence.remarks)}."
+        case e.AttemptEnded():
+            return (
+                f"sent back: {'; '.join(fault.summary for fault in event.faults)}" if event.faults else None
+            )
+        case e.TaskLanded():
+            return f"landed as {event.entry.commit[:12]} ({event.evidence.proof})"
+        case e.TaskBlocked():
+            return f"blocked: {event.reason}"
+        case e.AgentParked():
+            return f"{event.agent} rests until {clock(event.until)}: {event.why}"
+        case e.FlakesSeen():
+            return f"Flaky: {', '.join(event.tests)}"
+        case e.BranchRebuilt():
+            return f"The branch was rebuilt: {event.why}"
+        case e.HeadProved():
+            return f"The head, {event.commit[:12]}, passed every check in full." if event.receipts else None
+        case e.DecisionOpened():
+            return f"Decision {event.id}: {event.decision.question}"
+        case e.DecisionAnswered(answer=answer):
+            return f"{event.id} answered by {answer.by}: {answer.words(state.decisions[event.id].decision)}"
+        case e.AnswerRevoked():
+            return f"{event.by} took back the answer to {event.id}."
+        case e.TaskTold():
+            return f"the owner says: {event.note}"
+        case e.TaskReopened():
+            return "reopened by the owner"
+        case e.TaskSkipped():
+            return "skipped by the owner"
+        case e.TasksUndone():
+            return f"The owner took back {', '.join(['the plan'] * event.plan_too + list(event.tasks))}."
+        case e.PolicySet():
+            return f"Decisions in {event.phase or 'every phase'} now follow the policy {event.policy}."
+        case e.CancelRequested():
+            return "Cancelling."
+        case e.NoticeSent():
+            return f"The notice {event.key} " + (f"failed: {event.error}" if event.error else "was sent.")
+        case _:
+            return None
+
+
+def _turn(turn: e.TurnEnded, state: State) -> str:
+    report, role = turn.report, state.accounts.started[turn.key].role
+    text = f"{role} ended after {duration(turn.seconds)}, {Tally.of([report.usage])}."
+    denials = f" Refused: {', '.join(report.denials)}." if report.denials else ""
+    return f"{text}{denials} {report.failure or ''}"

@@ -1,0 +1,142 @@
+"""Where a run stands: the outcome, what to look at, and the next commands."""
+
+import shlex
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+from msgspec import to_builtins
+
+from towpath.model.state import State
+from towpath.model.tasks import Progress, Status
+from towpath.views import columns, counted, duration, one_line
+from towpath.views.decisions import decision_data, not_by_the_owner, open_decision
+
+OUTCOMES = {"failed": "failed", "cancelled": "was cancelled", "interrupted": "was interrupted"}
+
+
+def summary_data(state: State, run_state: str) -> dict[str, Any]:
+    spent, commits = state.accounts.spent, {entry.task: entry.commit for entry in state.entries}
+    tasks = [
+        {
+            "id": name,
+            "title": progress.task.title,
+            "state": status,
+            "reason": reason,
+            "attempts": progress.attempts,
+            "commit": commits.get(name),
+            "proof": progress.evidence.proof if progress.evidence and status == "landed" else None,
+            "work": unlanded_work(state, progress),
+        }
+        for (name, (status, reason)), progress in zip(
+            state.standings().items(), state.tasks.values(), strict=True
+        )
+    ]
+    return {
+        "run": state.id,
+        "state": run_state,
+        "goal": one_line(state.started.goal),
+        "branch": state.started.branch,
+        "base": state.started.base,
+        "head": state.tip,
+        "spent_usd": round(spent.usd, 6),
+        "budget_usd": state.ceiling,
+        "unpriced_turns": spent.unpriced,
+        "tasks": tasks,
+        "decisions": [decision_data(state.id, asked) for asked in state.decisions.values()],
+        "flaky": sorted(state.flaky),
+        "notes": [note.text for note in state.notes],
+        "stopped_by": to_builtins(state.stop.problem) if state.stop else None,
+    }
+
+
+def summary(state: State, run_state: str) -> list[str]:
+    standings = state.standings()
+    rows = [_task_row(state.tasks[name], *standing) for name, standing in standings.items()]
+    sections = [
+        [headline(state, run_state), *(f"  {line}" for line in columns(rows))],
+        _titled("Worth a look:", [one_line(line, 600) for line in worth_a_look(state)]),
+        *(open_decision(state.id, asked) for asked in state.open_decisions),
+        problem_lines(state),
+        _titled("Next:", columns([list(step) for step in next_steps(state, run_state)])),
+    ]
+    return [line for section in sections if section for line in ("", *section)][1:]
+
+
+def headline(state: State, run_state: str) -> str:
+    tally = Counter(status for status, _ in state.standings().values())
+    counts = [f"{tally.pop('landed', 0)} of {counted(len(state.tasks), 'task')} landed"] * bool(state.tasks)
+    counts += [f"{number} {status}" for status, number in tally.items()]
+    outcome = OUTCOMES.get(run_state, f"is {run_state}") + (f": {', '.join(counts)}" if counts else "")
+    spent = f"Spent: {state.accounts.spent}, of ${state.ceiling:g}"
+    return f"Run {state.id} {outcome}. {spent}. Time: {duration(state.changed_at - state.started_at)}."
+
+
+def problem_lines(state: State) -> list[str]:
+    problem = state.stop and state.stop.problem
+    return [f"{problem.code}: {problem.message}", f"  {problem.fix}"] if problem else []
+
+
+def unlanded_work(state: State, progress: Progress) -> str | None:
+    return (
+        state.work_ref(progress.id, progress.work_serial)
+        if progress.work and progress.status != "landed"
+        else None
+    )
+
+
+def worth_a_look(state: State) -> Iterator[str]:
+    for progress in state.tasks.values():
+        if ref := unlanded_work(state, progress):
+            yield f"{progress.id}: its work is kept under {ref}"
+        if progress.reply and progress.reply.denials:
+            yield f"{progress.id}: the coder was refused {', '.join(progress.reply.denials)}"
+        if progress.status == "landed" and (evidence := progress.evidence):
+            for edit in evidence.judge_edits:
+                yield f"{progress.id}: the {edit.allowed_by} allowed a load-bearing edit to {edit.path}"
+            for remark in evidence.remarks:
+                finding = remark.finding
+                yield f"{progress.id}: {remark.standing} ({finding.kind}): {finding.title} {finding.place}"
+    for entry in (entry for entry in state.entries if not entry.task):
+        yield f"Commit {entry.commit[:12]} is your own."
+    if state.flaky:
+        yield f"Flaky, and held against no task: {', '.join(sorted(state.flaky))}"
+    if failing := state.excused:
+        yield f"Failed before the run, and not seen to pass since: {', '.join(sorted(failing))}"
+    if (
+        state.base
+        and state.entries
+        and not any(name.startswith(("test", "verify:")) for name in state.commands)
+    ):
+        yield "The project has no test command, so no test suite was run."
+    yield from filter(None, (not_by_the_owner(state.id, asked) for asked in state.decisions.values()))
+
+
+def next_steps(state: State, run_state: str) -> Iterator[tuple[str, str]]:
+    run, branch = state.id, shlex.quote(state.started.branch)
+    if run_state == "running":
+        yield f"towpath log {run} --follow", "# watch it"
+        return
+    if run_state == "interrupted" or (run_state == "waiting" and not (state.stop and state.stop.problem)):
+        yield f"towpath resume {run}", "# go on" + ", once you have answered" * bool(state.open_decisions)
+    if run_state != "cancelled":
+        for progress in [progress for progress in state.tasks.values() if progress.status == "blocked"][:3]:
+            yield f"towpath retry {progress.id} --run {run}", "# try it again, with --note if you can help"
+    if state.entries and run_state in ("done", "failed", "cancelled") and not state.started.under_review:
+        yield f"git log -p {state.started.base[:12]}..{branch}", "# show the work"
+        yield f"towpath report {run}", "# show its evidence"
+        yield f"git switch --detach {branch}", "# try it"
+        yield f"git merge {branch}", "# merge it"
+
+
+def _task_row(progress: Progress, status: Status, reason: str | None) -> list[str]:
+    evidence = progress.evidence
+    if status == "landed" and evidence:
+        reviewed = f"reviewed by {', '.join(evidence.reviewers)}" if evidence.reviewers else "not reviewed"
+        reason = f"{evidence.proof}, {reviewed}"
+    attempts = counted(progress.attempts, "attempt") if progress.attempts else ""
+    return [progress.id, status, attempts, one_line(reason or "")]
+
+
+def _titled(title: str, lines: list[str]) -> list[str]:
+    return [title, *(f"  {line}" for line in lines)] if lines else []
