@@ -12,8 +12,10 @@ from towpath.cli.output import fail, wants_json
 from towpath.model.errors import BadInput, Refused, TowpathError
 
 SECTIONS = {
-    "Start": {"init": "init", "run": "driving", "resume": "driving", "cancel": "driving"},
+    "Start": {"demo": "demo", "init": "init", "run": "driving", "resume": "driving", "cancel": "driving"},
     "Read": dict.fromkeys(("status", "log", "cost", "why", "runs"), "reading"),
+    "Prove": {name: "proving" for name in ("verify", "report", "review")},
+    "Keep": {"gc": "gc"},
     "Steer": dict.fromkeys(("answer", "tell", "retry", "skip", "undo", "policy", "facts"), "steering"),
 }
 MODULES = {name: module for section in SECTIONS.values() for name, module in section.items()}
