@@ -1,4 +1,4 @@
-"""Measure Towpath's own cost through the real command, with scripted agents. Each figure is from this one run.
+"""Measure Towpath's own cost through the real command, with scripted agents.
 
 Usage: python benchmarks/run.py [schedule] [overhead] [large] [status] [queue]
 """
@@ -115,7 +115,7 @@ def status():
 
 
 def time_the_queue(slots, one_is_bad):
-    """From the moment when all 16 have passed alone, and the suite starts to take 5 s, to the end of the run."""
+    """From when all 16 have passed alone, and the suite starts to take 5 s, to the end of the run."""
     names = [f"t{number}" for number in range(16)]
     with new_world() as world:
         suite = f"[ ! -e {world.shared}/go ] || sleep 5; ! {{ [ -e first.txt ] && [ -e bad.txt ]; }}"

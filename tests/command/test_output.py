@@ -60,7 +60,7 @@ def test_a_terminal_gets_a_live_table(world):
     driver = world.start("run", "--plan", world.plan(task("a")), stdout=terminal, stderr=terminal, env=env)
     os.close(terminal)
     seen = b""
-    with suppress(OSError), open(screen, "rb", buffering=0) as file:
+    with suppress(OSError), os.fdopen(screen, "rb", buffering=0) as file:
         while chunk := file.read(4096):
             seen += chunk
 

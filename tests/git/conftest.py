@@ -1,6 +1,6 @@
 import pytest
-from support.repos import isolate, make_repo
 
+from support.repos import isolate, make_repo
 from towpath.git import Repository
 
 

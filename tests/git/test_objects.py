@@ -1,5 +1,4 @@
 from support.repos import commit, git, write
-
 from towpath.git import Change, Identity
 
 CODER = Identity("Coder", "coder@towpath.invalid")

@@ -2,8 +2,8 @@ import os
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from support.repos import commit, git, make_repo, write
 
+from support.repos import commit, git, make_repo, write
 from towpath.git import Identity, Repository
 from towpath.model.errors import BadInput, Refused
 

@@ -15,6 +15,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import tomlkit
+
 from support.repos import git, make_repo
 
 AGENT = """

@@ -1,8 +1,8 @@
 import subprocess
 
 import pytest
-from support.repos import isolate, make_repo
 
+from support.repos import isolate, make_repo
 from towpath.git import Identity, Repository
 from towpath.workspaces import Workspace
 

@@ -10,7 +10,6 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
 from support.repos import commit, git, make_repo, write
-
 from towpath.git import Identity, Repository
 from towpath.workspaces import Pool
 

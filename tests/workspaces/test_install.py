@@ -1,6 +1,7 @@
 import sys
 
 import pytest
+
 from support.repos import commit, write
 
 INSTALL = "sh install.sh"

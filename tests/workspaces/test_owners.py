@@ -1,8 +1,8 @@
 """The kinds of repository that owners have."""
 
 import pytest
-from support.repos import commit, git, make_repo, write
 
+from support.repos import commit, git, make_repo, write
 from towpath.git import Identity
 from towpath.model.errors import Refused
 

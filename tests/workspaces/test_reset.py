@@ -6,8 +6,8 @@ import sys
 import time
 
 import pytest
-from support.repos import commit, git, write
 
+from support.repos import commit, git, write
 from towpath.model.errors import BadInput, Refused
 
 TRACKED = {"a.txt", "src/b.py", ".gitignore"}

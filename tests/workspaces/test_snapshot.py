@@ -1,8 +1,8 @@
 import os
 
 import pytest
-from support.repos import commit, git, write
 
+from support.repos import commit, git, write
 from towpath.git import Identity
 
 

@@ -14,7 +14,7 @@ from towpath.model.errors import BadInput, Refused, TowpathError
 SECTIONS = {
     "Start": {"demo": "demo", "init": "init", "run": "driving", "resume": "driving", "cancel": "driving"},
     "Read": dict.fromkeys(("status", "log", "cost", "why", "runs"), "reading"),
-    "Prove": {name: "proving" for name in ("verify", "report", "review")},
+    "Prove": dict.fromkeys(("verify", "report", "review"), "proving"),
     "Keep": {"gc": "gc"},
     "Steer": dict.fromkeys(("answer", "tell", "retry", "skip", "undo", "policy", "facts"), "steering"),
 }
