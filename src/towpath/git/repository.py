@@ -2,6 +2,7 @@
 
 import os
 import time
+from collections.abc import Collection
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -80,9 +81,9 @@ class Repository(Objects):
     def branch_name(self) -> str | None:
         return self.git.line("branch", "--show-current") or None
 
-    def is_dirty(self) -> bool:
-        """Whether anything is uncommitted, untracked files included."""
-        return bool(self._status())
+    def is_dirty(self, but: Collection[str] = ()) -> bool:
+        """Whether anything but these paths is uncommitted, untracked files included."""
+        return any(entry[3:] not in but for entry in self._status())
 
     def ignored_files(self) -> list[str]:
         """An ignored folder is one entry, which ends with a slash."""

@@ -1,6 +1,5 @@
 """From what the owner asked for, and what their repository shows, to the first event of a run."""
 
-import os
 import re
 import secrets
 import time
@@ -10,17 +9,16 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from towpath import __version__
-from towpath.agents import installed
 from towpath.engine.facts import clashes
 from towpath.engine.ledger import Ledger
 from towpath.engine.project import Project
 from towpath.git import Identity, Repository
-from towpath.model.config import Config, shell_text
+from towpath.model.config import Command
 from towpath.model.errors import BadInput, Refused, TowpathError
 from towpath.model.events import Noted, RunResumed, RunStarted
 from towpath.model.plan import Plan
+from towpath.phases.defaults import commands_in, with_defaults
 from towpath.project.config import FILE_NAME, differences, load_config
-from towpath.project.detect import detect_commands
 
 TOWPATH = Identity("Towpath", "towpath@towpath.invalid")
 LONGEST_GOAL = 500_000
@@ -54,33 +52,21 @@ def _is_manifest(path: Path) -> bool:
     return path.name in ("pyproject.toml", "Cargo.toml", "requirements.txt", "CMakeLists.txt")
 
 
-def effective_config(repo: Repository) -> tuple[Config, list[str]]:
-    """The owner's config with its gaps filled, and what was chosen to fill them."""
-    config, chosen = load_config(repo.root), []
-    if not config.checks and repo.resolve("HEAD"):
-        found = {name: run for name, run in detect_commands(repo.root).items() if name not in config.commands}
-        chosen += [f"Found the {name} command: {shell_text(command)}" for name, command in found.items()]
-        config = replace(config, commands=found | config.commands)
-    if not config.agents and (agents := installed(os.environ)):
-        name = next(iter(agents))
-        chosen.append(f"Using the agent {name} for every role. `towpath init` writes these choices down.")
-        config = replace(config, agents={name: agents[name]})
-    return config, chosen
-
-
 def opening(project: Project, request: Request) -> tuple[RunStarted, list[str]]:
     """The first event, and what the owner should hear at once."""
     repo = project.repo
     if len(request.goal) > LONGEST_GOAL:
         message = f"The goal has {len(request.goal):,} characters; the limit is {LONGEST_GOAL:,}."
         raise BadInput("bad_goal", message, fix="Commit the document, and name its path in a shorter goal.")
-    config, notes = effective_config(repo)
+    written = load_config(repo.root)
+    base, base_name = _base(project, request.on)
+    config, notes = with_defaults(written, lambda: _commands(project, request.on, base))
     if not config.agents:
         fix = f"Install Claude Code or Codex, or name an agent in {FILE_NAME}. `towpath demo` needs none."
         raise Refused("agent_missing", "No agent program was found on PATH.", fix=fix)
-    base, base_name = _base(project, request.on)
-    if repo.is_dirty() and not request.on:
-        notes.append("The run starts from the last commit: your uncommitted changes are not part of it.")
+    if not request.on and repo.is_dirty(but=(FILE_NAME,)):
+        origin = "the last commit" if repo.resolve("HEAD") else "nothing, as there is no commit yet"
+        notes.append(f"The run starts from {origin}: your uncommitted changes are not part of it.")
     if not request.on and (unmerged := _unmerged_run(project, base)):
         notes.append(f"Run {unmerged} is not merged here. To build on it, add `--on {unmerged}`.")
     if not request.plan and not request.unattended and config.decisions.get("plan") != "recommended":
@@ -106,13 +92,14 @@ def start(project: Project, request: Request) -> Ledger:
 
 def resume(ledger: Ledger, overrides: dict[str, float]) -> None:
     """The owner's config is read again. The caller holds the run's lock."""
-    old = ledger.state.config
-    new, _ = effective_config(ledger.repo)
-    written = load_config(ledger.repo.root)
-    if not written.checks:  # What was found at the start holds, whatever is checked out now.
-        was_found = old.commands if ledger.state.base else new.commands
-        new = replace(new, commands=was_found | written.commands)
-    new = replace(new, agents=written.agents or new.agents or old.agents)
+    state, written = ledger.state, load_config(ledger.repo.root)
+    old = state.config
+    # What was found at the start holds once it is proved.
+    found = {name: command for name, command in old.commands.items() if name != "services"}
+    new, _ = with_defaults(
+        written, lambda: found if state.base else commands_in(ledger.repo, state.started.base)
+    )
+    new = replace(new, agents=new.agents or old.agents)
     unchanged = {
         name: value
         for name, value in ledger.state.overrides.items()
@@ -136,6 +123,12 @@ def _base(project: Project, on: str | None) -> tuple[str, str]:
     if commit := repo.resolve(on):
         return commit, on
     raise BadInput("bad_ref", f"--on {on!r} names neither a run nor a commit.", fix="towpath runs")
+
+
+def _commands(project: Project, on: str | None, base: str) -> dict[str, Command]:
+    """Those that an earlier run's plan declared go on with its work."""
+    plan = Ledger(project, on).state.plan if on and on in project.runs else None
+    return plan.commands if plan and plan.commands else commands_in(project.repo, base)
 
 
 def _unmerged_run(project: Project, base: str) -> str | None:

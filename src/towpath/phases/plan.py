@@ -11,6 +11,7 @@ from towpath.engine.facts import settled_for
 from towpath.engine.run import Run
 from towpath.engine.turns import Role, Turn, take
 from towpath.model import digest
+from towpath.model.config import Command
 from towpath.model.decisions import Condition, Decision
 from towpath.model.errors import BadInput, Failed
 from towpath.model.events import PlanAdopted
@@ -35,8 +36,22 @@ async def plan(run: Run) -> None:
         notes.append(answer.note)
         key = f"plan/{digest(key, answer.note)}"
     if proposal and (run.state.plan is None or run.state.plan.key != key):
-        declared = asdict(proposal.commands) if proposal.commands and not run.config.checks else {}
-        run.record(PlanAdopted(key, proposal.tasks, {name: text for name, text in declared.items() if text}))
+        run.record(PlanAdopted(key, proposal.tasks, _commands_to_adopt(run, proposal)))
+    if "test" not in run.state.commands:
+        run.note("There is no test command, so only verify, the other checks and review judge a task.")
+
+
+def _commands_to_adopt(run: Run, proposal: Plan) -> dict[str, Command]:
+    declared = _declared(proposal)
+    if declared and run.config.checks:
+        run.note("The plan's commands are not used, as the project has checks of its own.")
+        return {}
+    return declared
+
+
+def _declared(proposal: Plan) -> dict[str, Command]:
+    commands = asdict(proposal.commands) if proposal.commands else {}
+    return {name: command for name, command in commands.items() if command}
 
 
 async def _propose(run: Run, key: str, earlier: Plan | None, notes: list[str]) -> Plan:
@@ -86,8 +101,7 @@ def _approval(key: str, proposal: Plan) -> Decision:
 
 
 def describe(proposal: Plan) -> str:
-    commands = asdict(proposal.commands) if proposal.commands else {}
-    lines = [f"{name}: {command}" for name, command in commands.items() if command]
+    lines = [f"{name}: {command}" for name, command in _declared(proposal).items()]
     for task in proposal.tasks:
         details = {"needs": ", ".join(task.needs), "files": ", ".join(task.files), "verify": task.verify}
         lines += [f"{task.id}: {task.title}", *(f"    {line}" for line in task.brief.strip().splitlines())]
