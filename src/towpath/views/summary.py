@@ -36,9 +36,10 @@ def summary_data(state: State, run_state: str) -> dict[str, Any]:
         "run": state.id,
         "state": run_state,
         "goal": one_line(state.started.goal),
-        "branch": state.started.branch,
+        "branch": None if state.started.under_review else state.started.branch,
+        "under_review": state.started.under_review,
         "base": state.started.base,
-        "head": state.tip,
+        "head": state.started.under_review or state.tip,
         "spent_usd": round(spent.usd, 6),
         "budget_usd": state.ceiling,
         "unpriced_turns": spent.unpriced,
@@ -53,6 +54,8 @@ def summary_data(state: State, run_state: str) -> dict[str, Any]:
 def summary(state: State, run_state: str) -> list[str]:
     standings = state.standings()
     rows = [_task_row(state.tasks[name], *standing) for name, standing in standings.items()]
+    if state.started.under_review:
+        rows = [row[-1:] for row in rows if row[-1]]
     sections = [
         [headline(state, run_state), *(f"  {line}" for line in columns(rows))],
         _titled("Worth a look:", [one_line(line, 600) for line in worth_a_look(state)]),
@@ -69,6 +72,9 @@ def headline(state: State, run_state: str) -> str:
     counts += [f"{number} {status}" for status, number in tally.items()]
     outcome = OUTCOMES.get(run_state, f"is {run_state}") + (f": {', '.join(counts)}" if counts else "")
     spent = f"Spent: {state.accounts.spent}, of ${state.ceiling:g}"
+    if head := state.started.under_review:
+        outcome = {"done": "passed", "failed": "did not pass"}.get(run_state, f"is {run_state}")
+        return f"Review {state.id} of {state.started.base[:12]}..{head[:12]} {outcome}. {spent}."
     return f"Run {state.id} {outcome}. {spent}. Time: {duration(state.changed_at - state.started_at)}."
 
 
@@ -91,9 +97,10 @@ def worth_a_look(state: State) -> Iterator[str]:
             yield f"{progress.id}: its work is kept under {ref}"
         if progress.reply and progress.reply.denials:
             yield f"{progress.id}: the coder was refused {', '.join(progress.reply.denials)}"
-        if progress.status == "landed" and (evidence := progress.evidence):
+        if (progress.status == "landed" or state.started.under_review) and (evidence := progress.evidence):
             for edit in evidence.judge_edits:
-                yield f"{progress.id}: the {edit.allowed_by} allowed a load-bearing edit to {edit.path}"
+                who = f"the {edit.allowed_by}" if edit.allowed_by else "nobody"
+                yield f"{progress.id}: {who} allowed a load-bearing edit to {edit.path}"
             for remark in evidence.remarks:
                 finding = remark.finding
                 yield f"{progress.id}: {remark.standing} ({finding.kind}): {finding.title} {finding.place}"
@@ -119,10 +126,13 @@ def next_steps(state: State, run_state: str) -> Iterator[tuple[str, str]]:
         return
     if run_state == "interrupted" or (run_state == "waiting" and not (state.stop and state.stop.problem)):
         yield f"towpath resume {run}", "# go on" + ", once you have answered" * bool(state.open_decisions)
+    if state.started.under_review:
+        yield f"towpath report {run}", "# show the evidence"
+        return
     if run_state != "cancelled":
         for progress in [progress for progress in state.tasks.values() if progress.status == "blocked"][:3]:
             yield f"towpath retry {progress.id} --run {run}", "# try it again, with --note if you can help"
-    if state.entries and run_state in ("done", "failed", "cancelled") and not state.started.under_review:
+    if state.entries and run_state in ("done", "failed", "cancelled"):
         yield f"git log -p {state.started.base[:12]}..{branch}", "# show the work"
         yield f"towpath report {run}", "# show its evidence"
         yield f"git switch --detach {branch}", "# try it"
