@@ -1,7 +1,5 @@
 """The commands that hold a run's lock."""
 
-import subprocess
-import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -10,15 +8,19 @@ from typing import Any
 import click
 from msgspec import to_builtins
 
+from towpath import notices
+from towpath.cli.detach import hand_over
 from towpath.cli.live import reporting
 from towpath.cli.output import F, json_option, show
 from towpath.engine.decisions import apply_policy
 from towpath.engine.ledger import Ledger
 from towpath.engine.project import Project
-from towpath.model.errors import BadInput, Refused
-from towpath.model.events import CancelRequested, PolicySet
+from towpath.git import Repository
+from towpath.model.errors import BadInput
+from towpath.model.events import CancelRequested, Noted, PolicySet
 from towpath.phases import launch
 from towpath.phases.conduct import conduct
+from towpath.project.config import load_config
 from towpath.project.files import read_text
 from towpath.project.plans import load_plan
 from towpath.views.summary import summary, summary_data
@@ -59,12 +61,14 @@ def driving_options(command: F) -> F:
     "--plan", "plan_file", type=Path, metavar="FILE", help="Build a finished plan, with no planner."
 )
 @click.option("--on", metavar="RUN|REF", help="Start there, and not at the last commit.")
+@click.option("--dry-run", is_flag=True, help="Only show the schedule and an estimate. Nothing is paid for.")
 @driving_options
 def run(
     goal: str | None,
     document: Path | None,
     plan_file: Path | None,
     on: str | None,
+    dry_run: bool,
     unattended: bool,
     wait: bool,
     detach: bool,
@@ -80,11 +84,20 @@ def run(
     if not goal and not plan:
         raise BadInput("bad_goal", "The goal is empty.", fix='towpath run "GOAL"')
     request, since = launch.Request(goal, plan, on, unattended, _given(limits)), time.time()
-    ledger = launch.start(Project(launch.repository_at(Path.cwd())), request)
+    project = Project((Repository.discover if dry_run else launch.repository_at)(Path.cwd()))
+    _check_notifiers(project)
+    if dry_run:
+        from towpath.cli.forecast import show_forecast
+
+        show_forecast(project, request)
+        return 0
+    ledger = launch.start(project, request)
+    ledger.record(*map(Noted, notices.failures(project)))
     if detach:
-        return _detach(ledger, wait)
-    with ledger.driving():
-        drive(ledger, since, wait=wait)
+        hand_over(ledger, wait=wait)
+    else:
+        with ledger.driving():
+            drive(ledger, since, wait=wait)
     return conclude(ledger)
 
 
@@ -94,6 +107,7 @@ def run(
 def resume(run: str | None, unattended: bool, wait: bool, detach: bool, **limits: float | None) -> int:
     """Go on from where a run stopped, paying for nothing twice."""
     ledger, since = Ledger.find(run), time.time()
+    _check_notifiers(ledger.project)
     with ledger.driving():
         launch.resume(ledger, _given(limits))
         if unattended:
@@ -101,7 +115,9 @@ def resume(run: str | None, unattended: bool, wait: bool, detach: bool, **limits
         apply_policy(ledger)
         if not detach:
             drive(ledger, since, wait=wait)
-    return _detach(ledger, wait) if detach else conclude(ledger)
+    if detach:
+        hand_over(ledger, wait=wait)
+    return conclude(ledger)
 
 
 @click.command()
@@ -118,6 +134,7 @@ def cancel(run: str | None) -> int:
     if ledger.state.cancelled and ledger.run_state != "cancelled":
         with ledger.driving():
             conduct(ledger)
+    notices.post(ledger)
     show_summary(ledger)
     return 0
 
@@ -127,6 +144,7 @@ def drive(ledger: Ledger, since: float, *, wait: bool = False) -> None:
 
 
 def conclude(ledger: Ledger) -> int:
+    notices.post(ledger)
     stop = ledger.state.stop
     show_summary(ledger, **({"error": to_builtins(stop.problem)} if stop and stop.problem else {}))
     return stop.exit_status if stop else 0
@@ -137,23 +155,9 @@ def show_summary(ledger: Ledger, **extra: object) -> None:
     show(lambda: summary_data(state, run_state) | extra, lambda: summary(state, run_state))
 
 
+def _check_notifiers(project: Project) -> None:
+    notices.check(load_config(project.repo.root).notices, project.repo.root)
+
+
 def _given(limits: dict[str, float | None]) -> dict[str, float]:
     return {name: value for name, value in limits.items() if value is not None}
-
-
-def _detach(ledger: Ledger, wait: bool) -> int:
-    output = ledger.directory / "detached.log"
-    with output.open("ab") as log:
-        driver = subprocess.Popen(
-            [sys.executable, "-P", "-m", "towpath", "resume", ledger.id, *["--wait"] * wait],
-            stdin=subprocess.DEVNULL,
-            stdout=log,
-            stderr=log,
-            start_new_session=True,
-        )
-    while driver.poll() is None and not ledger.is_driven:
-        time.sleep(0.02)
-    if ledger.run_state == "interrupted":
-        message = f"The background driver stopped at once; {output} says why."
-        raise Refused("detach_failed", message, fix=f"towpath resume {ledger.id}")
-    return conclude(ledger)

@@ -49,7 +49,9 @@ def check(settings: NoticeSettings, root: Path) -> None:
                 fix="`pipx inject towpath apprise`, or `pip install apprise` in its virtual environment.",
             )
         if tried.returncode:
-            fix = "Write it as Apprise does, such as tgram://BOT_TOKEN/CHAT_ID; `apprise --details` lists them."
+            fix = (
+                "Write it as Apprise does, such as tgram://BOT_TOKEN/CHAT_ID; `apprise --details` lists them."
+            )
             raise BadInput("bad_notifier", f"towpath.toml, notices.urls: {tried.stdout.strip()}.", fix=fix)
 
 

@@ -66,7 +66,9 @@ def _open(state: State, asked: Asked, now: float) -> Notice:
 
 def _closed(state: State, asked: Asked) -> Notice:
     answer, key = asked.answer, f"{asked.id}-closed-{asked.revoked}"
-    outcome = f"Answer by {answer.by}: {one_line(answer.words(asked.decision))}" if answer else "It has lapsed."
+    outcome = (
+        f"Answer by {answer.by}: {one_line(answer.words(asked.decision))}" if answer else "It has lapsed."
+    )
     body, data = f"{_question(asked)}\n{outcome}", decision_data(state.id, asked)
     if answer and (answer.by == DEFAULT or answer.by.startswith("fact:")):
         reverse = None if asked.superseded or state.cancelled else reverse_command(state.id, asked)
