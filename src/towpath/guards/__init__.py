@@ -1,0 +1,1 @@
+"""Deterministic tests of what a range of commits holds. One file a guard."""
