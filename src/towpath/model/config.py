@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from msgspec import Meta
 
 from towpath.model import Written
+from towpath.model.guards import Guards
 
 Command = str | tuple[str, ...]
 """A string runs in the shell; an array is argv."""
@@ -97,6 +98,7 @@ class Config(Written, frozen=True):
     sandbox: SandboxSettings = SandboxSettings()
     generated: dict[str, Command] = {}
     """Globs of lock files and other generated files, each with the command that writes them."""
+    guards: Guards = Guards()
     review: ReviewSettings = ReviewSettings()
     decisions: dict[Phase, Policy] = {}
     notices: NoticeSettings = NoticeSettings()
