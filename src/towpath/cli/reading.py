@@ -12,7 +12,7 @@ from towpath.engine.ledger import Ledger
 from towpath.engine.project import Project
 from towpath.git import Repository
 from towpath.model.errors import TowpathError
-from towpath.model.events import RunEvent, TurnEnded
+from towpath.model.events import CheckEnded, RunEvent, TurnEnded
 from towpath.views import columns, indented, one_line
 from towpath.views.summary import headline, summary, summary_data
 
@@ -35,8 +35,6 @@ def status(run: str | None) -> None:
 @json_option
 def log(run: str | None, follow: bool) -> None:
     """Tell the story of a run."""
-    from towpath.views.story import line_for
-
     ledger = Ledger.find(run)
     journal, told = ledger.open_journal(), []
     while True:
@@ -45,7 +43,7 @@ def log(run: str | None, follow: bool) -> None:
         ledger.refresh()
         if wants_json():
             told += [_event_data(ledger, event, at) for event, at in unread]
-        elif lines := [line for event, at in unread if (line := line_for(event, at, ledger.state))]:
+        elif lines := [line for event, at in unread for line in _event_lines(ledger, event, at)]:
             click.echo(printable("\n".join(lines)))
         if not is_live:
             break
@@ -53,11 +51,29 @@ def log(run: str | None, follow: bool) -> None:
     show(lambda: {"run": ledger.id, "events": told}, lambda: [headline(ledger.state, ledger.run_state)])
 
 
+def _event_lines(ledger: Ledger, event: RunEvent, at: float) -> list[str]:
+    from towpath.views.story import line_for
+
+    line = line_for(event, at, ledger.state)
+    files = (f"         {name}: {path}" for name, path in _files(ledger, event).items())
+    return [line, *files] if line else []
+
+
 def _event_data(ledger: Ledger, event: RunEvent, at: float) -> dict[str, Any]:
-    data: dict[str, Any] = {"at": at, **to_builtins(event)}
-    if isinstance(event, TurnEnded):
-        data["transcript"] = str(ledger.project.blobs.path(event.transcript))
+    data: dict[str, Any] = {"at": at, **to_builtins(event), **_files(ledger, event)}
+    data.get("config", {}).pop("notices", None)  # A notifier's URL is a password.
     return data
+
+
+def _files(ledger: Ledger, event: RunEvent) -> dict[str, str]:
+    """What there is to read of a turn or a failed check, unless `gc` has taken it."""
+    blobs = {}
+    if isinstance(event, TurnEnded):
+        blobs["transcript"] = event.transcript
+    elif isinstance(event, CheckEnded) and event.receipt.status:
+        blobs["output"] = event.receipt.output
+    paths = {name: ledger.project.blobs.path(blob) for name, blob in blobs.items()}
+    return {name: str(path) for name, path in paths.items() if path.exists()}
 
 
 @click.command()

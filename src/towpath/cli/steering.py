@@ -9,8 +9,9 @@ from typing import get_args
 import click
 from msgspec import to_builtins
 
+from towpath import notices
 from towpath.cli.output import json_option, run_option, show
-from towpath.engine import answers, steering
+from towpath.engine import answers, replies, steering
 from towpath.engine.decisions import apply_policy
 from towpath.engine.facts import clashes
 from towpath.engine.ledger import Ledger
@@ -37,7 +38,7 @@ def answer(tokens: tuple[str, ...], note: str, by: str | None, revoke: bool, run
     if not re.fullmatch(r"human|agent:[\w.@/-]{1,64}", by):
         fix = "Add `--by human` if you are the owner, or `--by agent:ID` if you are an agent."
         raise BadInput("bad_answer", "Say who answers: human, or agent:ID.", fix=fix)
-    reply, channel = answers.parse(tokens), "terminal" if at_terminal else "command"
+    reply, channel = replies.parse(tokens), "terminal" if at_terminal else "command"
     lines = [
         f"{asked.id}: {one_line(asked.answer.words(asked.decision))}"
         if asked.answer
@@ -62,11 +63,13 @@ def tell(task: str, words: tuple[str, ...], run: str | None) -> None:
     ledger = Ledger.find(run)
     steering.tell(ledger, task, " ".join(words))
     status = ledger.state.tasks[task].status
-    said = {
-        "landed": f"{task} has landed, so {list(ledger.state.tasks)[-1]} will be built on top.",
-        "blocked": f"{task} will hear it after `towpath retry {task} --run {ledger.id}`.",
-    }
-    _acknowledge(ledger, said.get(status, f"{task} will hear it at its next turn."))
+    if status == "landed":
+        said = f"{task} has landed, so {list(ledger.state.tasks)[-1]} will be built on top."
+    elif status in ("blocked", "skipped"):
+        said = f"{task} will hear it after `towpath retry {task} --run {ledger.id}`."
+    else:
+        said = f"{task} will hear it at its next turn."
+    _acknowledge(ledger, said)
 
 
 @click.command()
@@ -110,6 +113,7 @@ def undo(task: str | None, phase: str | None, yes: bool, run: str | None) -> Non
     lines = [
         f"{'Took' if yes else 'This would take'} back {what}: {counted(len(taken.commits), 'commit')}.",
         f"The work stays under {ledger.state.ref('work')}. It is built afresh unless you skip it.",
+        *(f"{name} rests on it, so it comes off too and is merged again." for name in taken.requeued),
     ]
     if yes:
         _acknowledge(ledger, *lines)
@@ -145,6 +149,7 @@ def facts(retire: tuple[str, ...]) -> None:
     for name in set(retire) - project.facts.keys():
         raise BadInput("no_fact", f"No fact in force is named {name!r}.", fix="towpath facts")
     if retire:
+        project.require_owner()
         project.record(*map(FactRetired, retire))
     held = project.facts
     lines = [f"{name}  {one_line(fact.question)} {one_line(fact.answer)}" for name, fact in held.items()]
@@ -155,6 +160,7 @@ def facts(retire: tuple[str, ...]) -> None:
 
 
 def _acknowledge(ledger: Ledger, *lines: str) -> None:
+    notices.post(ledger)
     run_state = ledger.run_state
     go_on = [f"To go on: towpath resume {ledger.id}"] * (run_state in ("waiting", "interrupted"))
     show(lambda: summary_data(ledger.state, run_state), lambda: [*lines, *go_on])

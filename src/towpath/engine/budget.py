@@ -15,40 +15,46 @@ class OutOfMoney(Refused):
 
 
 async def next_slice(run: Run, role: str, agent: str, task: str | None) -> float:
-    """Waits while open turns hold money that they may give back. Reserve it before awaiting anything."""
+    """Waits while live turns hold money that they may give back. Reserve it before awaiting anything."""
     accounts = run.state.accounts
     while True:
-        if run.limits.tokens and accounts.spent.tokens >= run.limits.tokens:
-            message = f"The run has used {accounts.spent.tokens:,} tokens of its {run.limits.tokens:,}."
+        if run.limits.tokens and _tokens(run) >= run.limits.tokens:
+            message = f"The run has used {_tokens(run):,} tokens of its {run.limits.tokens:,}."
             fix = f"Raise `tokens` under [limits] in towpath.toml, then `towpath resume {run.id}`."
             raise OutOfMoney("token_ceiling", message, fix=fix)
         free = accounts.unreserved(run.limits.usd)
         least = max(LEAST_SLICE, accounts.cheapest.get((role, agent), 0))
         if free >= least:
-            return round(max(least, free * _share(run, task)), 6)
-        if not accounts.reserved:
+            return round(max(least, free * _share(run, role, task)), 6)
+        if all(turn.done() for turn in run.turns.values()):
             raise _reached(run, role)
         await run.changed()
 
 
 def may_go_on(run: Run, key: str, used: Usage) -> bool:
     """A turn that outgrows its slice takes another, while there is one."""
-    accounts = run.state.accounts
-    if run.limits.tokens and accounts.spent.tokens + used.tokens > run.limits.tokens:
+    accounts, turn = run.state.accounts, run.state.accounts.started[key]
+    run.metered[key] = used
+    if run.limits.tokens and _tokens(run) > run.limits.tokens:
         return False
-    over = (used.usd or 0) - accounts.reserved[key]
-    if over <= 0:
-        return True
-    free = accounts.unreserved(run.limits.usd)
-    if over >= free:
-        return False
-    more = over + (free - over) * _share(run, accounts.started[key].task)
-    run.record(TurnExtended(key, accounts.reserved[key] + more))
-    return True
+    if (over := (used.usd or 0) - accounts.reserved[key]) > 0:
+        spare = max(0, accounts.unreserved(run.limits.usd) - over)
+        run.record(TurnExtended(key, (used.usd or 0) + spare * _share(run, turn.role, turn.task)))
+    # More than all is reserved after an overshoot, or once the owner has lowered the ceiling.
+    has_room = accounts.unreserved(run.limits.usd) >= 0
+    return has_room or not used.usd or (used.usd < accounts.reserved[key] and _dollars(run) < run.limits.usd)
 
 
-def _share(run: Run, task: str | None) -> float:
-    """Its weight against the tasks that could fill the other lanes."""
+def _tokens(run: Run) -> int:
+    return run.state.accounts.spent.tokens + sum(used.tokens for used in run.metered.values())
+
+
+def _dollars(run: Run) -> float:
+    return run.state.accounts.spent.usd + sum(used.usd or 0 for used in run.metered.values())
+
+
+def _share(run: Run, role: str, task: str | None) -> float:
+    """Its weight against the turns that could fill the other lanes."""
     tasks, accounts = run.state.tasks, run.state.accounts
     if task not in tasks:
         return 1
@@ -56,8 +62,9 @@ def _share(run: Run, task: str | None) -> float:
     rivals = [
         p.task.estimate for p in tasks.values() if p.status in ("pending", "running") and p.id not in paid
     ]
-    others = max(0, run.lanes.size - len(accounts.reserved) - 1)
-    weight = tasks[task].task.estimate
+    weight, others = tasks[task].task.estimate, max(0, run.lanes.size - len(accounts.reserved) - 1)
+    if role != "coder":  # One patch may be heard by several voices at once.
+        rivals += [weight] * others
     return weight / (weight + sum(heapq.nlargest(others, rivals)))
 
 

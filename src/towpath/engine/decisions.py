@@ -1,6 +1,8 @@
 """Put a decision to the owner, or to the policy that they set."""
 
-from towpath.engine.facts import same_question
+from msgspec.structs import replace
+
+from towpath.engine.facts import about, clashes
 from towpath.engine.ledger import Ledger
 from towpath.model.decisions import DEFAULT, Answer, Decision
 from towpath.model.events import DecisionAnswered, DecisionOpened
@@ -20,7 +22,8 @@ def decide(ledger: Ledger, decision: Decision) -> Answer:
         asked = next((asked for asked in earlier if asked.answer or asked.is_open), None)
         if asked is None:
             name = f"d{len(state.decisions) + 1}"
-            opened, answer = DecisionOpened(name, decision), _without_asking(ledger, decision)
+            opened = DecisionOpened(name, _with_clashes(ledger, decision))
+            answer = _without_asking(ledger, decision)
             ledger.record(opened, *([DecisionAnswered(name, answer)] if answer else []))
             asked = state.decisions[name]
     if asked.answer is None:
@@ -32,7 +35,8 @@ def apply_policy(ledger: Ledger) -> None:
     """The policy has changed, and may now cover what is open. What the owner took back stays theirs."""
     with ledger.exclusive() as state:
         for asked in state.open_decisions:
-            if not asked.revoked and (answer := _without_asking(ledger, asked.decision)):
+            is_covered = not asked.revoked and state.policy(asked.decision.phase) == "recommended"
+            if is_covered and (answer := _without_asking(ledger, asked.decision)):
                 ledger.record(DecisionAnswered(asked.id, answer))
 
 
@@ -48,19 +52,20 @@ def reverse_command(run: str, asked: Asked) -> str:
     return f"towpath answer --revoke {asked.id} --run {run}"
 
 
+def _with_clashes(ledger: Ledger, decision: Decision) -> Decision:
+    found = clashes(about(decision.question, ledger.project.facts))
+    return replace(decision, document="\n".join(filter(None, (decision.document, *found))))
+
+
 def _without_asking(ledger: Ledger, decision: Decision) -> Answer | None:
     if decision.reserved:
         return None
-    if decision.task:
-        facts = {
-            n: f for n, f in ledger.project.facts.items() if same_question(f.question, decision.question)
-        }
-        if len({fact.answer for fact in facts.values()}) == 1:
-            name, fact = facts.popitem()
-            option = next((key for key, text in decision.options.items() if text == fact.answer), None)
-            return Answer(f"fact:{name}", "project", option, "" if option else fact.answer)
-        if facts:
-            return None  # They clash, and only the owner can say which holds.
+    if facts := about(decision.question, ledger.project.facts):
+        if clashes(facts):
+            return None  # Only the owner can say which holds.
+        name, fact = facts.popitem()
+        option = next((key for key, text in decision.options.items() if text == fact.answer), None)
+        return Answer(f"fact:{name}", "project", option, "" if option else fact.answer)
     if decision.recommended in decision.options and ledger.state.policy(decision.phase) == "recommended":
         return Answer(DEFAULT, "policy", decision.recommended)
     return None

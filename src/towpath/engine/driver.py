@@ -9,8 +9,8 @@ from typing import Any
 
 from towpath.engine.budget import OutOfMoney
 from towpath.engine.decisions import Waiting
-from towpath.engine.invocations import attend
-from towpath.engine.run import Halt, Run, abandon, together
+from towpath.engine.invocations import attend, stop_turns
+from towpath.engine.run import Halt, Run, abandon
 from towpath.model.errors import Failed, Problem, TowpathError
 from towpath.model.events import CancelRequested, Ending, RunStopped
 
@@ -37,33 +37,39 @@ class Driver:
             self._tick()
             try:
                 return await self._until_stopped()
+            except (TowpathError, OSError):
+                await stop_turns(run)
+                run.require_room()
+                raise
             finally:
                 loop.remove_reader(pipe)
 
     async def _until_stopped(self) -> RunStopped:
-        run, ledger, state = self.run, self.run.ledger, self.run.state
-        recorded = state.accounts.ended.keys() | state.checks.keys()
-        await run.runner.sweep(lambda key: key not in recorded)
+        run, ledger = self.run, self.run.ledger
+        await self._take_over()
         while True:
             ledger.refresh()
             commands = ledger.outside_events
-            stop = await self._play()
+            if (stop := await self._play()) is None:
+                continue
+            await self._wind_down()
             if stop == WAITING and self.wait:
                 while not self.interrupted and ledger.outside_events == commands:
                     await run.changed()
                 continue
-            if stop is None:
-                continue
-            try:
-                await self._wind_down()
-                with ledger.exclusive():
-                    if ledger.outside_events > commands and stop not in (INTERRUPTED, CANCELLED):
-                        continue  # A command came too late for this playing to see it.
+            with ledger.exclusive():
+                is_stale = run.state.cancelled if stop == INTERRUPTED else ledger.outside_events > commands
+                if stop == CANCELLED or not is_stale:  # A command may have come too late for this playing.
                     run.record(stop)
-            except (TowpathError, OSError):
-                run.require_room()
-                raise
-            return stop
+                    return stop
+
+    async def _take_over(self) -> None:
+        """The turns that an earlier driver left running are metered from now, whatever phase is playing."""
+        run, state = self.run, self.run.state
+        recorded = state.accounts.ended.keys() | state.checks.keys()
+        await run.runner.sweep(lambda key: key not in recorded)
+        for key in state.accounts.reserved:
+            attend(run, key)
 
     async def _play(self) -> RunStopped | None:
         """None if the owner took back something on which it rested."""
@@ -95,13 +101,11 @@ class Driver:
         return RunStopped(state, error.problem, error.exit_status)
 
     async def _wind_down(self) -> None:
-        """End what an earlier driver left running and no phase asked for, keeping its work."""
+        """End every job. Only a turn whose work could not be saved keeps its workspace."""
         run = self.run
-        orphans = list(run.state.accounts.reserved)
-        for key in orphans:
-            run.runner.stop(key)
-        await together(*(attend(run, key) for key in orphans))
-        await run.runner.sweep(lambda _: False)
+        await stop_turns(run)
+        run.ledger.refresh()  # It raises if the journal lost a write, and then nothing may be forgotten.
+        await run.runner.sweep(lambda key: key in run.state.accounts.reserved)
 
     def _tick(self) -> None:
         if self.run.tick:
@@ -115,7 +119,8 @@ class Driver:
     def _wake(self, pipe: int) -> None:
         with suppress(BlockingIOError):
             os.read(pipe, 4096)
-        self.run.ledger.refresh()
+        with suppress(TowpathError):  # The next step meets it too, and stops the run.
+            self.run.ledger.refresh()
 
 
 async def give_up(run: Run) -> None:

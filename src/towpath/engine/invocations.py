@@ -1,15 +1,22 @@
-"""One paid invocation of an agent: take a lane, reserve money, run, and settle once."""
+"""One paid invocation of an agent: take a lane, reserve money, run, and settle once.
 
+An open one belongs to the run, not to the phase that awaits it: it goes on through a replay, and stops only
+when its task is taken away or the driver stops.
+"""
+
+import asyncio
 import time
 from collections.abc import Callable
+from contextlib import suppress
 
 import msgspec
 
 from towpath.engine import budget
-from towpath.engine.run import Run
+from towpath.engine.run import Run, settled
 from towpath.model import encode
-from towpath.model.events import TurnEnded, TurnStarted
+from towpath.model.events import TurnEnded, TurnExtended, TurnStarted
 from towpath.model.jobs import TurnJob
+from towpath.model.state import State
 from towpath.model.turns import Usage
 
 LONGEST_NAP = 30
@@ -38,35 +45,78 @@ async def invoke(
     run: Run, key: str, role: str, task: str | None, agent: str, job_for: Callable[[str, float], TurnJob]
 ) -> TurnEnded:
     """`job_for` is given the agent that is free to take it, and its slice."""
-    accounts, priority = run.state.accounts, run.priorities[task]
-    if key in accounts.started:
-        async with run.lanes.hold(priority, at_once=True):
-            return await run.see_through(key, attend(run, key))
-    while True:
+    while key not in run.state.accounts.started:
         while nap := wait_for_any(run, agent):
             await run.changed(within=nap)
-        async with run.lanes.hold(priority):
-            free = next((name for name in stand_ins(run, agent) if not parked_for(run, name)), None)
-            if free is None:
-                continue
+        async with run.lanes.hold(run.priorities[task]):
+            free = next((name for name in stand_ins(run, agent) if not parked_for(run, name)), agent)
             usd = await budget.next_slice(run, role, free, task)
-            run.require_room()
-            job = run.blobs.put(encode(job_for(free, usd)))
-            run.record(TurnStarted(key, role, free, usd, job, task, run.state.generation(task)))
-            return await run.see_through(key, attend(run, key))
+            if not parked_for(run, free):
+                run.require_room()
+                job = run.blobs.put(encode(job_for(free, usd)))
+                run.record(TurnStarted(key, role, free, usd, job, task, run.state.generation(task)))
+                attend(run, key)
+                await asyncio.sleep(0)  # It takes this lane over.
+    await asyncio.wait([attend(run, key)])
+    return run.turns.pop(key).result()
 
 
-async def attend(run: Run, key: str) -> TurnEnded:
+def attend(run: Run, key: str) -> asyncio.Task[TurnEnded]:
     """Follow an open turn to its end, whichever driver opened it."""
-    started = run.state.accounts.started[key]
-    job = msgspec.msgpack.decode(run.blobs.read(started.job), type=TurnJob)
+    if key not in run.turns:
+        run.turns[key] = asyncio.create_task(_follow(run, run.state.accounts.started[key]))
+        run.turns[key].add_done_callback(lambda _: run.nudge())
+    return run.turns[key]
+
+
+async def stop_turns(run: Run) -> None:
+    """Their work is saved and their cost recorded."""
+    for key in run.state.accounts.reserved:
+        run.runner.stop(key)
+        attend(run, key)
+    await settled(*run.turns.values())
+
+
+async def _follow(run: Run, started: TurnStarted) -> TurnEnded:
+    key, guard = started.key, asyncio.create_task(_stop_once_unwanted(run, started))
+    try:
+        async with run.lanes.hold(0, at_once=True):
+            return await _collect(run, started)
+    except Exception:
+        run.runner.stop(key)
+        if key in run.state.accounts.reserved:
+            with suppress(Exception):
+                await _collect(run, started)
+        if key in run.state.accounts.reserved:  # It stays open with its workspace, but frees its slice.
+            run.record(TurnExtended(key, run.metered.get(key, Usage()).usd or 0))
+        raise
+    finally:
+        guard.cancel()
+        run.activity.pop(key, None)
+        run.metered.pop(key, None)
+
+
+async def _collect(run: Run, started: TurnStarted) -> TurnEnded:
+    key, job = started.key, msgspec.msgpack.decode(run.blobs.read(started.job), type=TurnJob)
 
     def watch(doing: str, used: Usage) -> bool:
         run.activity[key] = job.task, ": ".join(filter(None, (job.role, doing)))
         return budget.may_go_on(run, key, used)
 
-    watch("", Usage())
+    watch("", run.metered.get(key, Usage()))
     output = await run.runner.turn(job, watch)
     run.record(ended := TurnEnded(key, output.report, output.commit, output.seconds, output.transcript))
     run.runner.forget(key)
     return ended
+
+
+async def _stop_once_unwanted(run: Run, started: TurnStarted) -> None:
+    await run.until(lambda: not _is_wanted(run.state, started))
+    run.runner.stop(started.key)
+
+
+def _is_wanted(state: State, turn: TurnStarted) -> bool:
+    if turn.task is None:
+        return True
+    progress = state.tasks.get(turn.task)
+    return progress is not None and progress.status != "skipped" and progress.generation == turn.generation

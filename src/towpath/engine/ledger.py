@@ -13,6 +13,7 @@ import msgspec
 from towpath.engine.project import Project
 from towpath.git import Repository
 from towpath.journal import Journal
+from towpath.model import fold
 from towpath.model.errors import Refused
 from towpath.model.events import RunCreated, RunEvent, RunStarted
 from towpath.model.state import State
@@ -34,7 +35,7 @@ class Ledger:
             raise Refused("journal_unusable", message, fix='Start again with `towpath run "GOAL"`.')
         self.state = State(first, events[0][1])
         for event, at in events[1:]:
-            self.state.apply(event, at)
+            fold.apply(self.state, event, at)
 
     @classmethod
     def find(cls, run: str | None) -> Self:
@@ -74,9 +75,7 @@ class Ledger:
     def commanding(self) -> Iterator[State]:
         """Record an owner's command, and wake the driver if there is one."""
         with self.exclusive() as state:
-            if os.environ.get("TOWPATH_RUN") == self.id:
-                message = "A run's own agents and checks cannot answer or steer it."
-                raise Refused("own_agent", message, fix="Put a `question` in your result.")
+            self.project.require_owner()
             if state.cancelled:
                 message = f"Run {self.id} was cancelled."
                 raise Refused("run_cancelled", message, fix=f'towpath run "GOAL" --on {self.id}')
@@ -118,7 +117,7 @@ class Ledger:
     def _fold(self) -> int:
         unread = self._journal.unread()
         for event, at in unread:
-            self.state.apply(event, at)
+            fold.apply(self.state, event, at)
             for listener in self.listeners:
                 listener(event, at)
         return len(unread)

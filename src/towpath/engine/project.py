@@ -1,5 +1,6 @@
 """One repository's place in the state directory, and what outlives its runs."""
 
+import math
 import os
 import re
 from functools import cached_property
@@ -71,6 +72,12 @@ class Project:
             raise BadInput("no_run", f"{how_many} {name!r}.", fix="towpath runs")
         return matches[0]
 
+    def require_owner(self) -> None:
+        """The sandbox hides the journal from a job. Without one, this still turns away an honest agent."""
+        if os.environ.get("TOWPATH_RUN") in self.runs:
+            message = "A run's own agents and checks cannot answer or steer."
+            raise Refused("own_agent", message, fix="Put a `question` in your result.")
+
     def base_check(self, key: str) -> tuple[BaseChecked, float] | None:
         found = ((event, at) for event, at in reversed(self.events) if isinstance(event, BaseChecked))
         return next(((event, at) for event, at in found if event.receipt.key == key), None)
@@ -78,7 +85,10 @@ class Project:
     @property
     def facts(self) -> dict[str, Fact]:
         """Those in force, by id."""
-        recorded = (event.fact for event, _ in self.events if isinstance(event, FactRecorded))
+        return self.facts_before(math.inf)
+
+    def facts_before(self, time: float) -> dict[str, Fact]:
+        recorded = ((event.fact, at) for event, at in self.events if isinstance(event, FactRecorded))
         retired = {event.id for event, _ in self.events if isinstance(event, FactRetired)}
-        numbered = {f"f{number}": fact for number, fact in enumerate(recorded, 1)}
+        numbered = {f"f{number}": fact for number, (fact, at) in enumerate(recorded, 1) if at < time}
         return {name: fact for name, fact in numbered.items() if name not in retired}

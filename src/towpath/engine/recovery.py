@@ -5,10 +5,22 @@ from dataclasses import dataclass, field
 
 from towpath.model.turns import Failure
 
-TRIES = {"crash": 4, "overflow": 3, "timeout": 3, "malformed": 2, "server": 9, "limit": 50, "slice": 50}
-"""The failure of each kind at which one turn is given up."""
+TRIES = {
+    "crash": 4,
+    "overflow": 3,
+    "timeout": 3,
+    "malformed": 2,
+    "server": 9,
+    "limit": 50,
+    "slice": 50,
+    "stopped": 50,
+}
+"""The failure of each kind at which one turn is given up. A refused login stops the run instead."""
 MENDED_BY_TIME = ("server", "limit")
+CUT_SHORT = ("slice", "stopped")
 LONGEST_PAUSE = 900
+LONGEST_REST = 8 * 86_400
+"""No reset is believed to be further off: the longest usage limits are weekly."""
 
 
 @dataclass
@@ -25,7 +37,7 @@ class Recovery:
         self.kinds[failure.kind] += 1
         repeated = (failure, circumstances) in self.seen
         self.seen.add((failure, circumstances))
-        if repeated and failure.kind not in (*MENDED_BY_TIME, "slice"):
+        if repeated and failure.kind not in (*MENDED_BY_TIME, *CUT_SHORT):
             return False
         return self.kinds[failure.kind] < TRIES[failure.kind]
 

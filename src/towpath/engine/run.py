@@ -12,7 +12,8 @@ from msgspec.structs import replace
 from towpath.engine.lanes import Lanes
 from towpath.engine.ledger import Ledger
 from towpath.model.errors import Refused
-from towpath.model.events import Noted, RunEvent
+from towpath.model.events import Noted, RunEvent, TurnEnded
+from towpath.model.turns import Usage
 from towpath.process import Process
 from towpath.runners import Runner
 
@@ -37,6 +38,10 @@ class Run:
         self.priorities: dict[str | None, float] = defaultdict(float)
         """Of each task, for lanes and slots."""
         self.locks: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self.turns: dict[str, asyncio.Task[TurnEnded]] = {}
+        """Those that this driver follows, each until a phase has heard how it ended."""
+        self.metered: dict[str, Usage] = {}
+        """What each live turn has been seen to use."""
         self.activity: dict[str, tuple[str | None, str]] = {}
         """The task of each live job, and what the job is doing."""
         self.tick: Callable[[], None] | None = None
@@ -68,7 +73,7 @@ class Run:
             await self.changed()
 
     async def see_through(self, key: str, job: Coroutine[Any, Any, T]) -> T:
-        """Cancelling this stops the job, but its work is still saved and its cost recorded."""
+        """Cancelling this stops the job, and waits until that is on the record."""
         working = asyncio.ensure_future(job)
         working.add_done_callback(lambda _: self.activity.pop(key, None))
         try:
@@ -88,13 +93,18 @@ class Run:
 
 
 async def settled(*tasks: asyncio.Future[Any]) -> None:
-    """Wait for the end of these, however often the waiter is cancelled meanwhile."""
+    """Wait for the end of these. If the waiter is cancelled meanwhile, that takes effect afterwards."""
+    cancellation = None
     while not all(task.done() for task in tasks):
-        with suppress(asyncio.CancelledError):
+        try:
             await asyncio.wait(tasks)
+        except asyncio.CancelledError as error:
+            cancellation = error
     for task in tasks:
         if not task.cancelled():
             task.exception()
+    if cancellation:
+        raise cancellation
 
 
 async def abandon(*tasks: asyncio.Future[Any]) -> None:

@@ -19,28 +19,40 @@ def task_named(state: State, name: str) -> Progress:
     raise BadInput("no_task", message, fix=f"towpath status {state.id}")
 
 
+def require_built(state: State) -> None:
+    if state.started.under_review:
+        message = f"Run {state.id} only reviews work that was done elsewhere."
+        raise Refused("only_a_review", message, fix="Change that work, then `towpath review` it again.")
+
+
+def checked_note(note: str) -> str:
+    if len(note) > LONGEST_NOTE:
+        message = f"The note has {len(note):,} characters; the limit is {LONGEST_NOTE:,}."
+        raise BadInput("bad_usage", message, fix="Commit the text, and name its path in a shorter note.")
+    return note.strip()
+
+
 def tell(ledger: Ledger, task: str, note: str) -> None:
-    if not 0 < len(note.strip()) <= LONGEST_NOTE:
-        message = f"A note has from 1 to {LONGEST_NOTE:,} characters."
-        raise BadInput("bad_usage", message, fix='towpath tell TASK "WHAT TO DO"')
+    if not (note := checked_note(note)):
+        raise BadInput("bad_usage", "The note is empty.", fix='towpath tell TASK "WHAT TO DO"')
+    require_built(ledger.state)
     with ledger.commanding() as state:
-        ledger.record(TaskTold(task_named(state, task).id, note.strip()))
+        ledger.record(TaskTold(task_named(state, task).id, note))
 
 
 def retry(ledger: Ledger, task: str, note: str) -> None:
+    told = [TaskTold(task, note)] if (note := checked_note(note)) else []
+    require_built(ledger.state)
     with ledger.commanding() as state:
         if task_named(state, task).status not in ("blocked", "skipped"):
-            status, reason = state.standings()[task]
-            message = f"{task} has no failure of its own to retry: it is {status}" + (
-                f" ({reason})." if reason else "."
-            )
+            standing = ": ".join(filter(None, state.standings()[task]))
+            message = f"{task} has no failure of its own to retry. It is {standing}."
             raise Refused("not_blocked", message, fix=f"towpath why {task} --run {state.id}")
-        if note:
-            tell(ledger, task, note)
-        ledger.record(TaskReopened(task))
+        ledger.record(*told, TaskReopened(task))
 
 
 def skip(ledger: Ledger, task: str) -> None:
+    require_built(ledger.state)
     with ledger.commanding() as state:
         if task_named(state, task).status == "landed":
             raise Refused(

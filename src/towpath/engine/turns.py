@@ -11,7 +11,7 @@ from typing import Any, Generic, TypeVar
 import msgspec
 
 from towpath.engine.invocations import invoke, parked_for
-from towpath.engine.recovery import MENDED_BY_TIME, Recovery
+from towpath.engine.recovery import LONGEST_REST, MENDED_BY_TIME, Recovery
 from towpath.engine.run import Halt, Run
 from towpath.model.config import Command
 from towpath.model.errors import BadInput
@@ -75,7 +75,7 @@ async def take(run: Run, turn: Turn[T]) -> Reply[T]:
     began_at, denials = turn.commit, tuple[str, ...]()
     for number in count():
         key = f"{turn.key}#{number}"
-        is_news = key not in accounts.ended
+        is_news = key not in accounts.ended or key in run.turns
         if is_news:
             await invoke(run, key, turn.role.name, turn.task, agent, partial(_job, run, turn, key, addendum))
         started, ended = accounts.started[key], accounts.ended[key]
@@ -88,7 +88,8 @@ async def take(run: Run, turn: Turn[T]) -> Reply[T]:
             return reply
 
         circumstances = (started.agent, ended.commit, turn.conversation is None)
-        counts = started.generation == run.state.generation(turn.task)
+        # The owner's `retry` clears the count. For a turn that writes it does so with a new key.
+        counts = turn.save_to or started.generation == run.state.generation(turn.task)
         if counts and not recovery.may_retry(failure, circumstances):
             return reply
         if is_news:
@@ -145,6 +146,6 @@ async def _recover(run: Run, agent: str, failure: Failure, pause: float) -> None
     if failure.kind not in MENDED_BY_TIME:
         await asyncio.sleep(pause)
         return
-    pause = max(pause, (failure.resets_at or 0) - time.time())
+    pause = max(pause, min(LONGEST_REST, (failure.resets_at or 0) - time.time()))
     if pause > parked_for(run, agent):
         run.record(AgentParked(agent, time.time() + pause, failure.detail))

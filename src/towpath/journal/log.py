@@ -21,6 +21,8 @@ E = TypeVar("E")
 class Journal(Generic[E]):
     def __init__(self, path: Path, decoder: msgspec.msgpack.Decoder[E]) -> None:
         self.path, self._decoder, self._last = path, decoder, 0
+        self._lost_a_write = False
+        """Its reader may have acted on events that were then not kept, so it must start afresh."""
         with self._explained():
             self._db = sqlite3.connect(path, timeout=BUSY_SECONDS, isolation_level=None)
             self._db.execute("pragma synchronous = normal")
@@ -55,9 +57,14 @@ class Journal(Generic[E]):
         if self._db.in_transaction:
             yield
             return
-        with self._explained(), self._db:
-            self._db.execute("begin immediate")
-            yield
+        changes = self._db.total_changes
+        try:
+            with self._explained(), self._db:
+                self._db.execute("begin immediate")
+                yield
+        except BaseException:
+            self._lost_a_write |= self._db.total_changes > changes
+            raise
 
     def close(self) -> None:
         self._db.close()
@@ -81,6 +88,8 @@ class Journal(Generic[E]):
     @contextmanager
     def _explained(self) -> Iterator[None]:
         try:
+            if self._lost_a_write:
+                raise sqlite3.OperationalError("a write to it failed")
             yield
         except (sqlite3.Error, msgspec.DecodeError) as error:
             raise Refused(

@@ -42,6 +42,10 @@ class Answer(Record, frozen=True):
     option: str | None = None
     note: str = ""
 
+    @property
+    def is_the_owners(self) -> bool:
+        return self.by == "human" or self.by.startswith("fact:")
+
     def words(self, decision: Decision) -> str:
         chosen = decision.options.get(self.option or "", "")
         return ": ".join(filter(None, (chosen, self.note)))
@@ -54,3 +58,5 @@ class Fact(Record, frozen=True):
     answer: str
     run: str
     decision: str
+    reserved: bool = False
+    """Later agents hear of it, but it settles nothing: a consent is for its own run."""

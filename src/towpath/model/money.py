@@ -46,8 +46,13 @@ class Tally:
         read = self.tokens - self.output
         return self.cache_read / read if read else None
 
+    @property
+    def is_unpriced(self) -> bool:
+        """No figure can be given, since zero would be false."""
+        return bool(self.unpriced) and not self.usd
+
     def __str__(self) -> str:
-        if self.unpriced and self.unpriced == self.turns:
+        if self.is_unpriced:
             return "unpriced"
         return f"${self.usd:.2f}" + (f" + {self.unpriced} unpriced" if self.unpriced else "")
 

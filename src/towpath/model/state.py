@@ -1,9 +1,8 @@
-"""The fold of a run's events."""
+"""Where a run stands, and what follows from that. Only `fold` changes it."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
 from graphlib import TopologicalSorter
-from itertools import count
 
 from towpath.model import events as e
 from towpath.model.config import Command, Phase, Policy
@@ -20,6 +19,8 @@ class Asked:
     opened_at: float
     answer: Answer | None = None
     revoked: int = 0
+    former: Answer | None = None
+    """The answer that was taken back last."""
     superseded: bool = False
 
     @property
@@ -63,6 +64,11 @@ class State:
     @property
     def open_decisions(self) -> list[Asked]:
         return [asked for asked in self.decisions.values() if asked.is_open]
+
+    @property
+    def held(self) -> set[str]:
+        """The tasks that rest on an open decision."""
+        return set(self.dependants(filter(None, (asked.decision.task for asked in self.open_decisions))))
 
     @property
     def landed(self) -> list[Evidence]:
@@ -114,177 +120,28 @@ class State:
         """Each task's status and reason. What holds a task holds its dependants, for as long as it does."""
         asking = {asked.decision.task: asked for asked in self.open_decisions}
         found: dict[str, tuple[Status, str | None]] = {}
-        needs = {name: progress.task.needs for name, progress in self.tasks.items()}
-        for name in TopologicalSorter(needs).static_order():
-            progress = self.tasks[name]
-            found[name] = progress.status, progress.reason
-            if progress.status not in ("pending", "running"):
-                continue
-            lost = [need for need in needs[name] if found[need][0] in ("blocked", "skipped")]
-            if lost:
+        for progress in self._needs_first():
+            name, is_unfinished = progress.id, progress.status in ("pending", "running")
+            lost = [need for need in progress.task.needs if found[need][0] in ("blocked", "skipped")]
+            if is_unfinished and lost:
                 status = found[lost[0]][0]
                 found[name] = status, f"needs {lost[0]}, which is {status}"
-            elif name in asking:
+            elif is_unfinished and name in asking:
                 found[name] = "waiting", f"{asking[name].id}: {asking[name].decision.question}"
+            elif progress.status == "running" and self.stop:
+                found[name] = "pending", "the run stopped before it was finished"
+            else:
+                found[name] = progress.status, progress.reason
         return {name: found[name] for name in self.tasks}
 
     def dependants(self, tasks: Iterable[str]) -> list[str]:
         """These tasks, and all that need them."""
         found = set(tasks)
-        needs = {name: progress.task.needs for name, progress in self.tasks.items()}
-        for name in TopologicalSorter(needs).static_order():
-            if found.intersection(needs[name]):
-                found.add(name)
+        for progress in self._needs_first() if found else ():
+            if found.intersection(progress.task.needs):
+                found.add(progress.id)
         return [name for name in self.tasks if name in found]
 
-    def apply(self, event: e.RunEvent, at: float) -> None:
-        self.changed_at = at
-        match event:
-            case e.CheckEnded():
-                self.checks[event.receipt.key] = event
-            case e.TurnStarted():
-                self.accounts.open(event)
-            case e.TurnEnded():
-                self.accounts.settle(event)
-                turn = self.accounts.started[event.key]
-                if turn.role == "coder" and turn.task in self.tasks:
-                    self.tasks[turn.task].save(event.commit)
-            case e.AttemptStarted():
-                self.tasks[event.task].begin(event)
-            case e.CoderReplied():
-                self.tasks[event.task].reply = event
-            case e.Assessed():
-                self.tasks[event.task].evidence = event.evidence
-            case e.AttemptEnded():
-                self.tasks[event.task].end(event.faults)
-            case e.TaskLanded():
-                progress = self.tasks[event.task]
-                progress.status, progress.evidence = "landed", event.evidence
-                self.entries.append(event.entry)
-                self.known_commits.add(event.entry.commit)
-                self._follow_up(progress)
-            case e.TurnExtended():
-                self.accounts.reserved[event.key] = event.usd
-            case e.TaskBlocked():
-                self.tasks[event.task].block(event.reason)
-            case e.BranchRebuilt():
-                self._rebuild(event)
-            case e.EntryChecked():
-                self.entries = [
-                    Entry(entry.commit, entry.task, event.receipts) if entry.commit == event.commit else entry
-                    for entry in self.entries
-                ]
-            case e.HeadProved():
-                self.head = event
-            case e.FlakesSeen():
-                self.flaky.update(event.tests)
-            case e.AgentParked():
-                self.parked[event.agent] = event
-            case e.Noted():
-                self.notes[event] = None
-            case e.NoticeSent():
-                self.notified.add(event.key)
-            case e.BaseProved():
-                self.base = event
-                self._supersede(asked for asked in self.open_decisions if asked.decision.phase == "setup")
-            case e.PlanAdopted():
-                self._adopt(event)
-            case e.DecisionOpened():
-                if event.decision.phase != "build":  # A phase has one gate, so this revises the last.
-                    self._supersede(
-                        a for a in self.decisions.values() if a.decision.phase == event.decision.phase
-                    )
-                self.decisions[event.id] = Asked(event.id, event.decision, at)
-            case e.RunResumed():
-                self.stop, self.config, self.overrides = None, event.config, event.overrides
-            case e.RunStopped():
-                self.stop = event
-                self.failures += event.state == "failed"
-                if not self.base:
-                    self.checks.clear()  # The owner may mend the machine, so the base is tried afresh.
-                if event.state == "cancelled":
-                    self._supersede(self.open_decisions)
-            case _:
-                self._obey(event)
-
-    def _obey(self, command: e.RunEvent) -> None:
-        match command:
-            case e.DecisionAnswered():
-                asked = self.decisions[command.id]
-                asked.answer = command.answer
-                if asked.revoked and asked.decision.task in self.tasks:
-                    words = command.answer.words(asked.decision)
-                    self._tell(
-                        asked.decision.task, f"Follow the new answer: {words}\n{asked.decision.question}"
-                    )
-            case e.AnswerRevoked():
-                asked = self.decisions[command.id]
-                asked.answer = None
-                asked.revoked += 1
-                self.epoch += asked.decision.task is None
-                self._reopen()
-            case e.TaskTold():
-                self._tell(command.task, command.note)
-            case e.TaskReopened():
-                self.tasks[command.task].reopen()
-                self._reopen()
-            case e.TaskSkipped():
-                progress = self.tasks[command.task]
-                progress.status, progress.reason = "skipped", "the owner skipped it"
-                self._drop_questions([command.task])
-                self._reopen()
-            case e.TasksUndone():
-                for name in command.tasks:
-                    self.tasks[name].start_over()
-                self._drop_questions(command.tasks)
-                if command.plan_too:
-                    self.plan = None
-                    self.plans_undone += 1
-                self.epoch += 1
-                self._reopen()
-            case e.PolicySet():
-                if command.phase is None:
-                    self.policies.clear()
-                self.policies[command.phase] = command.policy
-            case e.CancelRequested():
-                self.cancelled = True
-
-    def _reopen(self) -> None:
-        """There is work again, so the run is no longer at its end."""
-        if self.stop and self.stop.state in ("done", "failed"):
-            self.stop = None
-
-    def _tell(self, task: str, note: str) -> None:
-        self.tasks[task].notes.append(note)
-        self._follow_up(self.tasks[task])
-
-    def _follow_up(self, progress: Progress) -> None:
-        if progress.status == "landed" and progress.unheard:
-            names = (f"{progress.id}-fix{number}" for number in count(1))
-            fix = progress.fix(next(name for name in names if name not in self.tasks))
-            self.tasks[fix.id] = Progress(fix)
-            self._reopen()
-
-    def _adopt(self, plan: e.PlanAdopted) -> None:
-        earlier, self.plan = self.tasks, plan
-        self.tasks = {name: progress for name, progress in earlier.items() if progress.status == "landed"}
-        self._drop_questions(earlier.keys() - self.tasks.keys())
-        serial = max((progress.serial for progress in earlier.values()), default=0)
-        self.tasks |= {
-            task.id: Progress(task, serial=serial) for task in plan.tasks if task.id not in self.tasks
-        }
-
-    def _rebuild(self, event: e.BranchRebuilt) -> None:
-        for task in {entry.task for entry in self.entries} - {entry.task for entry in event.entries}:
-            if task:
-                self.tasks[task].status = "pending"
-        self.entries = list(event.entries)
-        self.known_commits.update(event.adopted, (entry.commit for entry in event.entries))
-
-    def _drop_questions(self, tasks: Iterable[str]) -> None:
-        gone = set(tasks)
-        self._supersede(asked for asked in self.open_decisions if asked.decision.task in gone)
-
-    def _supersede(self, decisions: Iterable[Asked]) -> None:
-        for asked in decisions:
-            asked.superseded = True
+    def _needs_first(self) -> list[Progress]:
+        needs = {name: progress.task.needs for name, progress in self.tasks.items()}
+        return [self.tasks[name] for name in TopologicalSorter(needs).static_order()]

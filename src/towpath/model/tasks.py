@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-from towpath.model.events import AttemptEnded, AttemptStarted, CoderReplied, TaskBlocked
+from towpath.model.events import AttemptEnded, AttemptStarted, CoderReplied, TaskBlocked, TurnEnded
 from towpath.model.evidence import Evidence, Fault, Patch
 from towpath.model.plan import Task
 
@@ -41,6 +41,11 @@ class Progress:
         return self.task.id
 
     @property
+    def key(self) -> str:
+        """How the keys of its latest attempt's steps begin."""
+        return f"task/{self.id}/{self.serial}"
+
+    @property
     def unheard(self) -> list[str]:
         return self.notes[self.heard :]
 
@@ -59,9 +64,10 @@ class Progress:
             self.status = "running"
         self.serial, self.attempts, self.heard = attempt.serial, attempt.number, len(attempt.notes)
 
-    def save(self, commit: str) -> None:
-        if self.attempt and commit != self.attempt.start.base:
-            self.work, self.work_serial = Patch(self.attempt.start.base, commit), self.attempt.serial
+    def save(self, turn: TurnEnded) -> None:
+        """A turn may end after its attempt was undone. Its work is then not the task's."""
+        if self.attempt and turn.key.startswith(f"{self.key}/") and turn.commit != self.attempt.start.base:
+            self.work, self.work_serial = Patch(self.attempt.start.base, turn.commit), self.serial
 
     def end(self, faults: tuple[Fault, ...]) -> None:
         self.attempt = None
@@ -71,8 +77,11 @@ class Progress:
             self.wide |= any(fault.kind == "head" for fault in faults)
 
     def block(self, reason: str) -> None:
-        if self.status != "skipped":
+        if self.status in ("pending", "running"):
             self.status, self.reason = "blocked", reason
+
+    def skip(self) -> None:
+        self.status, self.reason = "skipped", "the owner skipped it"
 
     def reopen(self) -> None:
         self.status, self.reason, self.forgiven = "pending", None, self.failures

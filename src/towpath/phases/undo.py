@@ -3,43 +3,56 @@
 from dataclasses import dataclass
 
 from towpath.engine.ledger import Ledger
-from towpath.engine.steering import task_named
+from towpath.engine.steering import require_built, task_named
 from towpath.model.errors import Refused
 from towpath.model.events import TasksUndone
 from towpath.phases.build import branch
+from towpath.phases.receipts.store import keep
+
+WHY = "the owner took work back"
 
 
 @dataclass(frozen=True)
 class Undoing:
     tasks: list[str]
     commits: list[str]
+    requeued: list[str]
+    """Landed tasks that no longer apply without these. They keep their work, and are merged again."""
     plan_too: bool
 
 
 def preview(ledger: Ledger, task: str | None, phase: str | None) -> Undoing:
     state = ledger.state
+    require_built(state)
     chosen = state.dependants([task_named(state, task).id]) if task else list(state.tasks)
-    begun = [name for name in chosen if state.tasks[name].serial]
-    commits = [entry.commit for entry in state.entries if entry.task in chosen]
+    begun = [name for name in chosen if state.tasks[name].attempts and state.tasks[name].status != "skipped"]
+    commits = [entry.commit for entry in state.entries if entry.task in begun]
+    requeued = []
     if commits:
-        holders = ledger.repo.git.line(
-            "for-each-ref", "--format=%(refname)", "--contains", commits[0]
-        ).split()
-        ours = (f"refs/heads/{state.started.branch}", state.ref(""))
-        if elsewhere := [ref for ref in holders if not ref.startswith(ours)]:
-            message = f"That work has left the run's branch: {elsewhere[0]} holds it."
-            raise Refused(
-                "already_published", message, fix=f"git revert {' '.join(c[:12] for c in commits[::-1])}"
-            )
-    return Undoing(begun, commits, phase == "plan" and state.started.plan is None)
+        _require_unpublished(ledger, commits)
+        accounted = {*begun, *(entry.task for entry in branch.without(ledger, begun, WHY).entries)}
+        requeued = [entry.task for entry in state.entries if entry.task and entry.task not in accounted]
+    return Undoing(begun, commits, requeued, phase == "plan" and state.started.plan is None)
 
 
 def undo(ledger: Ledger, task: str | None, phase: str | None) -> Undoing:
+    require_built(ledger.state)
+    branch.adopt(ledger)
     with ledger.commanding():
-        branch.adopt(ledger)
         undoing = preview(ledger, task, phase)
         if undoing.commits:
-            ledger.record(branch.without(ledger, undoing.tasks, "the owner took work back"))
-        ledger.record(TasksUndone(tuple(undoing.tasks), undoing.plan_too))
+            ledger.record(branch.without(ledger, undoing.tasks, WHY))
+        if undoing.tasks or undoing.plan_too:
+            ledger.record(TasksUndone(tuple(undoing.tasks), undoing.plan_too))
     branch.move(ledger)
+    keep(ledger)
     return undoing
+
+
+def _require_unpublished(ledger: Ledger, commits: list[str]) -> None:
+    holders = ledger.repo.git.line("for-each-ref", "--format=%(refname)", "--contains", commits[0]).split()
+    ours = f"refs/heads/{ledger.state.started.branch}"
+    if elsewhere := [ref for ref in holders if ref != ours and not ref.startswith(ledger.state.ref(""))]:
+        message = f"That work has left the run's branch: {elsewhere[0]} holds it."
+        fix = f"git revert {' '.join(commit[:12] for commit in reversed(commits))}"
+        raise Refused("already_published", message, fix=fix)

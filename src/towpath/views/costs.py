@@ -53,7 +53,7 @@ def cost_lines(state: State) -> list[str]:
 
 
 def _data(tally: Tally) -> dict[str, Any]:
-    usd = None if tally.unpriced and tally.unpriced == tally.turns else round(tally.usd, 6)
+    usd = None if tally.is_unpriced else round(tally.usd, 6)
     return asdict(tally) | {"usd": usd, "cache_share": tally.cache_share}
 
 

@@ -71,6 +71,10 @@ def _words(event: e.RunEvent, state: State) -> str | None:
             return (
                 f"sent back: {'; '.join(fault.summary for fault in event.faults)}" if event.faults else None
             )
+        case e.TaskLanded() if state.started.under_review:
+            return f"passed ({event.evidence.proof})"
+        case e.TaskBlocked() if state.started.under_review:
+            return f"did not pass: {event.reason}"
         case e.TaskLanded():
             return f"landed as {event.entry.commit[:12]} ({event.evidence.proof})"
         case e.TaskBlocked():
@@ -86,7 +90,8 @@ def _words(event: e.RunEvent, state: State) -> str | None:
         case e.DecisionOpened():
             return f"Decision {event.id}: {event.decision.question}"
         case e.DecisionAnswered(answer=answer):
-            return f"{event.id} answered by {answer.by}: {answer.words(state.decisions[event.id].decision)}"
+            words = answer.words(state.decisions[event.id].decision)
+            return f"{event.id} answered by {answer.by} ({answer.channel}): {words}"
         case e.AnswerRevoked():
             return f"{event.by} took back the answer to {event.id}."
         case e.TaskTold():

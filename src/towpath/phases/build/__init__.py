@@ -11,7 +11,7 @@ from towpath.model.errors import Failed, TowpathError
 from towpath.model.events import TaskBlocked
 from towpath.model.tasks import Progress
 from towpath.phases.build import branch
-from towpath.phases.build.attempt import attempt
+from towpath.phases.build.attempt import Overtaken, attempt
 from towpath.phases.build.head import prove_head, vet_entries
 from towpath.phases.build.queue import MergeQueue
 from towpath.phases.build.schedule import is_buildable, next_task
@@ -50,7 +50,7 @@ class Crew:
         run, serving = self.run, self._watched(asyncio.ensure_future(self.queue.serve()))
         try:
             while not serving.done():
-                await self._reap()
+                self._reap()
                 nap = wait_for_any(run, run.config.agent_for("coder"))
                 if progress := self._next(may_begin=not nap and run.lanes.free > 0):
                     self.active[progress.id] = self._watched(asyncio.ensure_future(self._carry(progress)))
@@ -76,13 +76,13 @@ class Crew:
             self._ranked = len(state.tasks)
         return next_task(state, self.active, self.unpaid, self.run.priorities, may_begin and not self.unpaid)
 
-    async def _reap(self) -> None:
+    def _reap(self) -> None:
         """Drop the tasks that ended, and stop those that the owner or a rebuilt branch took away."""
         state = self.run.state
         for name, working in list(self.active.items()):
             progress = state.tasks[name]
             if progress.status not in ("landed", "blocked") and not is_buildable(state, progress):
-                await abandon(working)
+                working.cancel()
             if working.done() and not self.active.pop(name).cancelled():
                 working.result()
 
@@ -91,7 +91,7 @@ class Crew:
         run = self.run
         try:
             await attempt(run, self.queue, progress)
-        except Waiting:
+        except (Waiting, Overtaken):
             pass
         except OutOfMoney as error:
             self.unpaid[progress.id] = error

@@ -1,7 +1,6 @@
 """One attempt at one task: from the coder's turn to the branch, or back with what failed."""
 
 import re
-from string import ascii_lowercase
 
 from towpath import prompts
 from towpath.engine.decisions import decide
@@ -9,12 +8,12 @@ from towpath.engine.facts import settled_for
 from towpath.engine.run import Run
 from towpath.engine.turns import Reply, Role, Turn, take
 from towpath.model.config import checks_among
-from towpath.model.decisions import Decision
-from towpath.model.events import AttemptEnded, AttemptStarted, CoderReplied, TaskBlocked
+from towpath.model.events import AttemptEnded, AttemptStarted, CoderReplied, RunEvent, TaskBlocked
 from towpath.model.evidence import Evidence, Fault, Patch
 from towpath.model.results import CoderResult, Question
 from towpath.model.tasks import Progress
 from towpath.phases.build.merging import combine, conflict
+from towpath.phases.build.questions import as_decision, has_asked_enough
 from towpath.phases.build.queue import MergeQueue
 from towpath.phases.judge.assess import assess
 from towpath.phases.judge.change import Change
@@ -23,35 +22,51 @@ from towpath.phases.judge.verdict import some
 from towpath.runners.instructions import planted, role_identity
 
 CODER = Role("coder", CoderResult, optional=CoderResult())
-MOST_QUESTIONS = 5
 GOAL_IN_A_BRIEF = 4000
 OUR_MARKER = re.compile(r"(?m)^\+[<>]{7} [0-9a-f]{40}")
 
 
+class Overtaken(Exception):
+    """The owner undid the task, or opened it afresh, while this attempt was under way."""
+
+
 async def attempt(run: Run, queue: MergeQueue, progress: Progress) -> None:
-    task, opened = progress.task, progress.attempt or await _begin(run, progress)
-    key = f"task/{task.id}/{opened.serial}"
-    reply = await _code(run, progress, opened, key)
+    generation = progress.generation
+
+    def record(*events: RunEvent) -> None:
+        with run.ledger.exclusive():
+            if progress.generation != generation:
+                raise Overtaken
+            run.record(*events)
+
+    if not (opened := progress.attempt):
+        record(opened := await _opening(run, progress))
+    task, key = progress.task, progress.key
+    reply = await _code(run, progress, opened)
+    if (replied := _replied(task.id, reply)) != progress.reply:
+        record(replied)
     change = Change(run, task, Patch(opened.start.base, reply.commit))
 
     if reason := _dead_end(reply, change):
-        return run.record(AttemptEnded(task.id), TaskBlocked(task.id, reason))
-    if reply.result and reply.result.question and _may_ask(run, task.id, key):
-        decide(run.ledger, _decision(key, task.id, reply.result.question))
-        return run.record(AttemptEnded(task.id))
+        return record(AttemptEnded(task.id), TaskBlocked(task.id, reason))
+    if question := _question(reply):
+        if has_asked_enough(run.state, progress):
+            return record(AttemptEnded(task.id), TaskBlocked(task.id, f"it keeps asking: {question.text}"))
+        decide(run.ledger, as_decision(progress, question))
+        return record(AttemptEnded(task.id))
     if progress.unheard:
-        return run.record(AttemptEnded(task.id))
+        return record(AttemptEnded(task.id))
 
     hearing = Hearing(change, key, opened.number, cut_off=_ran_out_of_time(reply))
     outcome = _unfinished(hearing) or await assess(hearing, _signature(reply))
     if isinstance(outcome, Evidence):
         outcome = [] if progress.unheard else await queue.land(change, outcome)
     if progress.status != "landed":
-        run.record(*progress.sent_back(outcome, run.limits.attempts))
+        record(*progress.sent_back(outcome, run.limits.attempts))
     return None
 
 
-async def _begin(run: Run, progress: Progress) -> AttemptStarted:
+async def _opening(run: Run, progress: Progress) -> AttemptStarted:
     """Every attempt starts from the branch's tip, with the earlier work on top."""
     tip = start = run.state.tip
     faults, last = progress.faults, progress.reply
@@ -64,7 +79,7 @@ async def _begin(run: Run, progress: Progress) -> AttemptStarted:
         tree = run.repo.graft(merged.tree, tip, cited.intersection(planted(run.repo, work.base, work.commit)))
         if tree != run.repo.tree_of(tip):
             start = run.repo.commit(tree, [tip], f"Earlier work on {progress.id}", role_identity("coder"))
-    opened = AttemptStarted(
+    return AttemptStarted(
         task=progress.id,
         serial=progress.serial + 1,
         number=progress.failures + 1,
@@ -74,12 +89,10 @@ async def _begin(run: Run, progress: Progress) -> AttemptStarted:
         settled=settled_for(run.ledger, progress.id),
         conversation=(last.agent, last.conversation) if last and last.conversation else None,
     )
-    run.record(opened)
-    return opened
 
 
-async def _code(run: Run, progress: Progress, opened: AttemptStarted, key: str) -> Reply[CoderResult]:
-    state, last = run.state, progress.reply
+async def _code(run: Run, progress: Progress, opened: AttemptStarted) -> Reply[CoderResult]:
+    state = run.state
 
     def prompt() -> str:
         return prompts.render(
@@ -95,7 +108,7 @@ async def _code(run: Run, progress: Progress, opened: AttemptStarted, key: str) 
 
     is_last_chance = opened.number > 1 and progress.attempts_left(run.limits.attempts) == 1
     turn = Turn(
-        key=f"{key}/coder",
+        key=f"{progress.key}/coder",
         role=CODER,
         prompt=prompt,
         commit=opened.start.commit,
@@ -107,12 +120,17 @@ async def _code(run: Run, progress: Progress, opened: AttemptStarted, key: str) 
         thread=f"task/{progress.id}",
         conversation=opened.conversation,
     )
-    reply = await take(run, turn)
+    return await take(run, turn)
+
+
+def _replied(task: str, reply: Reply[CoderResult]) -> CoderReplied:
     summary = reply.result.summary[:2000] if reply.result else ""
-    replied = CoderReplied(progress.id, reply.agent, reply.conversation, summary, reply.denials)
-    if replied != last:
-        run.record(replied)
-    return reply
+    return CoderReplied(task, reply.agent, reply.conversation, summary, reply.denials)
+
+
+def _question(reply: Reply[CoderResult]) -> Question | None:
+    question = reply.result.question if reply.result else None
+    return question if question and question.text.strip() else None
 
 
 def _ran_out_of_time(reply: Reply[CoderResult]) -> bool:
@@ -127,7 +145,7 @@ def _dead_end(reply: Reply[CoderResult], change: Change) -> str | None:
         and not (_ran_out_of_time(reply) and change.status)
     ):
         return f"the coder could not finish. {reply.failure}"
-    if reply.denials and not change.status and not (reply.result and reply.result.question):
+    if reply.denials and not change.status and not _question(reply):
         return f"the coder changed nothing, and was refused: {some(reply.denials)}"
     return None
 
@@ -148,28 +166,3 @@ def _unfinished(hearing: Hearing) -> list[Fault]:
 
 def _signature(reply: Reply[CoderResult]) -> str:
     return " ".join((f"{reply.agent} ({reply.model})" if reply.model else reply.agent).split())
-
-
-def _may_ask(run: Run, task: str, key: str) -> bool:
-    earlier = (a for a in run.state.decisions.values() if a.decision.task == task and a.decision.key != key)
-    return sum(1 for _ in earlier) < MOST_QUESTIONS * (1 + run.state.generation(task))
-
-
-def _decision(key: str, task: str, question: Question) -> Decision:
-    """Options get letters that are easy to type, whatever the coder called them."""
-    is_lettered = all(len(name) == 1 and name in ascii_lowercase for name in question.options)
-    letters = dict(zip(question.options, question.options if is_lettered else ascii_lowercase, strict=False))
-    return Decision(
-        key=key,
-        phase="build",
-        task=task,
-        question=question.text,
-        options={letter: question.options[name] for name, letter in letters.items()},
-        recommended=letters.get(question.recommended or ""),
-        reason=question.reason,
-        reserved="money"
-        if question.money
-        else "irreversible"
-        if question.irreversible
-        else question.reserved,
-    )

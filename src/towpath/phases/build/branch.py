@@ -58,6 +58,8 @@ def adopt(ledger: Ledger) -> bool:
     if at is None or at in ledger.state.known_commits:
         return False
     with ledger.exclusive() as state:
+        if at in state.known_commits:  # Another process of ours moved it, and we had not heard yet.
+            return False
         chain = repo.commits_between(state.started.base, at)
         theirs = [commit for commit in chain if commit not in state.known_commits]
         ours_rewritten = any(re.search(r"(?m)^Towpath-Task: ", _read(ledger, commit)[2]) for commit in theirs)

@@ -8,6 +8,10 @@ from towpath.project.globs import overlap
 
 
 def is_buildable(state: State, progress: Progress) -> bool:
+    return _is_due(state, progress) and progress.id not in state.held
+
+
+def _is_due(state: State, progress: Progress) -> bool:
     return progress.status in ("pending", "running") and all(
         state.tasks[need].status == "landed" for need in progress.task.needs
     )
@@ -21,13 +25,13 @@ def next_task(
     may_begin: bool,
 ) -> Progress | None:
     """An open attempt goes on at once. A new one needs a lane, and files that no active task may touch."""
-    asking = {asked.decision.task for asked in state.open_decisions}
+    held = state.held
     ready = [
         progress
         for name, progress in state.tasks.items()
         if (may_begin or progress.attempt)
-        and is_buildable(state, progress)
-        and not (name in active or name in unpaid or name in asking)
+        and _is_due(state, progress)
+        and not (name in active or name in unpaid or name in held)
     ]
     ready.sort(
         key=lambda progress: (not progress.attempt, progress.status == "pending", -priorities[progress.id])

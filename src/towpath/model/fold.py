@@ -1,0 +1,187 @@
+"""What each event does to the state of a run."""
+
+from collections.abc import Collection
+from itertools import count
+
+from towpath.model import events as e
+from towpath.model.config import Phase
+from towpath.model.evidence import Entry
+from towpath.model.state import Asked, State
+from towpath.model.tasks import Progress
+
+
+def apply(state: State, event: e.RunEvent, at: float) -> None:
+    if isinstance(event, e.NoticeSent):  # It may come days later, and is no part of the run's time.
+        state.notified.add(event.key)
+        return
+    state.changed_at = at
+    for part in (_job, _attempt, _branch, _decision, _steering, _run):
+        part(state, event)
+
+
+def _run(state: State, event: e.RunEvent) -> None:
+    match event:
+        case e.Noted():
+            state.notes[event] = None
+        case e.BaseProved():
+            state.base = event
+            _close_gate(state, "setup")
+        case e.PlanAdopted():
+            _adopt(state, event)
+        case e.RunResumed():
+            state.stop, state.config, state.overrides = None, event.config, event.overrides
+        case e.CancelRequested():
+            state.cancelled = True
+        case e.RunStopped():
+            state.stop = event
+            state.failures += event.state == "failed"
+            if not state.base and not state.tasks:
+                state.checks.clear()  # The owner may mend the machine, so the base is tried afresh.
+            if event.state == "cancelled":
+                _supersede(state.open_decisions)
+
+
+def _job(state: State, event: e.RunEvent) -> None:
+    match event:
+        case e.CheckEnded():
+            state.checks[event.receipt.key] = event
+        case e.FlakesSeen():
+            state.flaky.update(event.tests)
+        case e.TurnStarted():
+            state.accounts.open(event)
+        case e.TurnExtended():
+            state.accounts.reserved[event.key] = event.usd
+        case e.TurnEnded():
+            state.accounts.settle(event)
+            turn = state.accounts.started[event.key]
+            if turn.role == "coder" and turn.task in state.tasks:
+                state.tasks[turn.task].save(event)
+        case e.AgentParked():
+            state.parked[event.agent] = event
+
+
+def _attempt(state: State, event: e.RunEvent) -> None:
+    match event:
+        case e.AttemptStarted():
+            state.tasks[event.task].begin(event)
+        case e.CoderReplied():
+            state.tasks[event.task].reply = event
+        case e.Assessed():
+            state.tasks[event.task].evidence = event.evidence
+        case e.AttemptEnded():
+            state.tasks[event.task].end(event.faults)
+        case e.TaskBlocked():
+            state.tasks[event.task].block(event.reason)
+
+
+def _branch(state: State, event: e.RunEvent) -> None:
+    match event:
+        case e.TaskLanded():
+            progress = state.tasks[event.task]
+            progress.status, progress.evidence = "landed", event.evidence
+            state.entries.append(event.entry)
+            state.known_commits.add(event.entry.commit)
+            _follow_up(state, progress)
+        case e.BranchRebuilt():
+            gone = {entry.task for entry in state.entries} - {entry.task for entry in event.entries}
+            for task in filter(None, gone):
+                state.tasks[task].status = "pending"
+            state.entries = list(event.entries)
+            state.known_commits.update(event.adopted, (entry.commit for entry in event.entries))
+        case e.EntryChecked():
+            state.entries = [
+                Entry(entry.commit, entry.task, event.receipts) if entry.commit == event.commit else entry
+                for entry in state.entries
+            ]
+        case e.HeadProved():
+            state.head = event
+
+
+def _decision(state: State, event: e.RunEvent) -> None:
+    match event:
+        case e.DecisionOpened(decision=decision):
+            if decision.phase != "build":  # A phase has one gate, so this revises the last.
+                _supersede([a for a in state.decisions.values() if a.decision.phase == decision.phase])
+            state.decisions[event.id] = Asked(event.id, decision, state.changed_at)
+        case e.DecisionAnswered():
+            asked = state.decisions[event.id]
+            asked.answer, decision = event.answer, asked.decision
+            words = event.answer.words(decision)
+            if decision.task and asked.former and asked.former.words(decision) != words:
+                _tell(state, decision.task, f"Follow the new answer: {words}\n{decision.question}")
+        case e.AnswerRevoked():
+            asked = state.decisions[event.id]
+            asked.answer, asked.former, asked.opened_at = None, asked.answer, state.changed_at
+            asked.revoked += 1
+            state.epoch += asked.decision.task is None
+            if asked.decision.phase == "setup":
+                state.base = None
+            _reopen(state)
+        case e.PolicySet():
+            if event.phase is None:
+                state.policies.clear()
+            state.policies[event.phase] = event.policy
+
+
+def _steering(state: State, event: e.RunEvent) -> None:
+    match event:
+        case e.TaskTold():
+            _tell(state, event.task, event.note)
+        case e.TaskReopened():
+            state.tasks[event.task].reopen()
+            _reopen(state)
+        case e.TaskSkipped():
+            state.tasks[event.task].skip()
+            _supersede([asked for asked in state.open_decisions if asked.decision.task == event.task])
+            _reopen(state)
+        case e.TasksUndone():
+            for name in event.tasks:
+                state.tasks[name].start_over()
+            _supersede([asked for asked in state.open_decisions if asked.decision.task in event.tasks])
+            if event.plan_too:
+                state.plan = None
+                state.plans_undone += 1
+                _supersede([asked for asked in state.decisions.values() if asked.decision.phase == "plan"])
+            state.epoch += 1
+            _reopen(state)
+
+
+def _adopt(state: State, plan: e.PlanAdopted) -> None:
+    """A new task counts on from the old ones, so that it shares no key and no turn with a namesake."""
+    earlier, state.plan = state.tasks, plan
+    state.tasks = {name: progress for name, progress in earlier.items() if progress.status == "landed"}
+    replaced = earlier.keys() - state.tasks.keys()
+    _supersede([asked for asked in state.decisions.values() if asked.decision.task in replaced])
+    _close_gate(state, "plan")
+    serial = max((progress.serial for progress in earlier.values()), default=0)
+    generation = max((progress.generation + 1 for progress in earlier.values()), default=0)
+    for task in plan.tasks:
+        state.tasks.setdefault(task.id, Progress(task, serial=serial, generation=generation))
+
+
+def _tell(state: State, task: str, note: str) -> None:
+    state.tasks[task].notes.append(note)
+    _follow_up(state, state.tasks[task])
+
+
+def _follow_up(state: State, progress: Progress) -> None:
+    if progress.status == "landed" and progress.unheard:
+        names = (f"{progress.id}-fix{number}" for number in count(1))
+        fix = progress.fix(next(name for name in names if name not in state.tasks))
+        state.tasks[fix.id] = Progress(fix, serial=progress.serial)
+        _reopen(state)
+
+
+def _reopen(state: State) -> None:
+    """There is work again, so the run is no longer at its end."""
+    if state.stop and state.stop.state in ("done", "failed"):
+        state.stop = None
+
+
+def _close_gate(state: State, phase: Phase) -> None:
+    _supersede([asked for asked in state.open_decisions if asked.decision.phase == phase])
+
+
+def _supersede(decisions: Collection[Asked]) -> None:
+    for asked in decisions:
+        asked.superseded = True
