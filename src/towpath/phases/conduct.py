@@ -3,8 +3,9 @@
 import asyncio
 import os
 from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, nullcontext, suppress
 
+from towpath import notices
 from towpath.engine.driver import Driver
 from towpath.engine.ledger import Ledger
 from towpath.engine.project import state_directory
@@ -12,7 +13,9 @@ from towpath.engine.run import Run
 from towpath.model.errors import TowpathError
 from towpath.model.events import RunStopped
 from towpath.phases.build import branch, build
+from towpath.phases.outside import review
 from towpath.phases.plan import plan
+from towpath.phases.receipts.store import keep
 from towpath.phases.setup import set_up
 from towpath.process import stay_awake
 from towpath.runners.local import LocalRunner
@@ -25,7 +28,8 @@ Watching = Callable[[Run], AbstractContextManager[object]]
 async def phases(run: Run) -> None:
     await set_up(run)
     await plan(run)
-    await build(run)
+    head = run.state.started.under_review
+    await (review(run, head) if head else build(run))
 
 
 def conduct(ledger: Ledger, *, wait: bool = False, watching: Watching = nullcontext) -> None:
@@ -36,9 +40,19 @@ def conduct(ledger: Ledger, *, wait: bool = False, watching: Watching = nullcont
         ledger.record(RunStopped("failed", error.problem, error.exit_status))
         return
     with stay_awake(), watching(run):
-        asyncio.run(Driver(run, phases, wait=wait).drive())
+        asyncio.run(notices.alongside(ledger, Driver(run, phases, wait=wait).drive()))
+        _keep_receipts(run)
     if ledger.state.cancelled:
         branch.delete_if_empty(ledger)
+
+
+def _keep_receipts(run: Run) -> None:
+    """The run's outcome stands even if this fails, as it does on a full disk."""
+    try:
+        keep(run.ledger)
+    except (TowpathError, OSError) as error:
+        with suppress(TowpathError, OSError):
+            run.note(f"The receipts were not stored in git; `towpath resume {run.id}` tries again. {error}")
 
 
 def open_run(ledger: Ledger) -> Run:

@@ -1,0 +1,97 @@
+"""From a run's journal to its dossier. Of the config, only the checks' commands get through."""
+
+from collections.abc import Iterator
+
+from towpath.engine.ledger import Ledger
+from towpath.model.config import checks_among
+from towpath.model.dossier import FORMAT, Case, Dossier, Ruling, Span, Step
+from towpath.model.events import CheckEnded, TurnStarted
+from towpath.model.evidence import Entry, Receipt
+from towpath.model.money import Tally
+from towpath.model.secrets import masked
+from towpath.model.state import Asked, State
+from towpath.views import one_line
+from towpath.views.decisions import not_by_the_owner
+
+
+def dossier_of(ledger: Ledger) -> Dossier:
+    state, started = ledger.state, ledger.state.started
+    steps, commands = tuple(_step(ledger, entry) for entry in state.entries), state.commands
+    return Dossier(
+        format=FORMAT,
+        run=state.id,
+        goal=one_line(started.goal, 2000),
+        state=state.stop.state if state.stop else "unfinished",
+        stopped_by=masked(state.stop.problem.message) if state.stop and state.stop.problem else None,
+        started_at=state.started_at,
+        base=started.base,
+        base_tree=ledger.repo.tree_of(started.base),
+        base_name=started.base_name,
+        branch=started.branch,
+        under_review=started.under_review,
+        checks=checks_among(commands),
+        install=None if "install" in state.config.commands else commands.get("install"),
+        steps=steps,
+        cases=dict(_cases(state)),
+        receipts=_receipts(state, steps),
+        on_base=state.base.receipts if state.base else {},
+        already_failing=state.base.failing if state.base else (),
+        flaky=tuple(sorted(state.flaky)),
+        rulings=tuple(_ruling(state, asked) for asked in state.decisions.values() if not asked.superseded),
+        spent=state.accounts.spent,
+        budget_usd=float(state.ceiling),
+        spans=tuple(_spans(ledger)),
+    )
+
+
+def _step(ledger: Ledger, entry: Entry) -> Step:
+    checked = ledger.state.receipts(entry.receipts or ())  # They know the tree, which saves asking git.
+    tree = checked[0].tree if checked else ledger.repo.tree_of(entry.commit)
+    return Step(entry.commit, tree, entry.task, entry.receipts)
+
+
+def _cases(state: State) -> Iterator[tuple[str, Case]]:
+    for name, (status, reason) in state.standings().items():
+        its, spent = state.tasks[name], state.accounts.by_task.get(name, Tally())
+        faults = () if status == "landed" else its.faults
+        case = Case(
+            its.task.title, status, reason, its.attempts, its.task.review, spent, its.evidence, faults
+        )
+        yield name, case
+
+
+def _receipts(state: State, steps: tuple[Step, ...]) -> dict[str, Receipt]:
+    """Those that are cited, their repeats, and all on the head."""
+    evidence = (progress.evidence for progress in state.tasks.values() if progress.evidence)
+    cited = state.receipts(
+        [
+            *(state.base.receipts.values() if state.base else ()),
+            *(key for step in steps for key in step.receipts or ()),
+            *(key for each in evidence for key in each.receipts),
+        ]
+    )
+    trials, head = {(receipt.tree, receipt.command) for receipt in cited}, steps[-1].tree if steps else None
+    every = state.receipts(state.checks)
+    return {r.key: r for r in every if r.tree == head or (r.tree, r.command) in trials}
+
+
+def _ruling(state: State, asked: Asked) -> Ruling:
+    decision, answer = asked.decision, asked.answer
+    words, by = (answer.words(decision), answer.by) if answer else (None, None)
+    unconfirmed = not_by_the_owner(state.id, asked) is not None
+    return Ruling(asked.id, decision.question, decision.task, words, by, unconfirmed)
+
+
+def _spans(ledger: Ledger) -> Iterator[Span]:
+    state = ledger.state
+    for event, at in ledger.open_journal().unread():
+        now = at - state.started_at
+        if isinstance(event, TurnStarted) and (ended := state.accounts.ended.get(event.key)):
+            outcome = (
+                ended.report.failure.kind if ended.report.failure else str(Tally.of([ended.report.usage]))
+            )
+            yield Span("turn", event.role, event.task, round(now, 3), round(ended.seconds, 3), outcome)
+        elif isinstance(event, CheckEnded) and now >= (receipt := event.receipt).seconds:
+            outcome = receipt.incomplete or f"exit {receipt.status}"
+            start = round(now - receipt.seconds, 3)
+            yield Span("check", receipt.name, event.task, start, receipt.seconds, outcome)

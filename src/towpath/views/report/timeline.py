@@ -1,0 +1,46 @@
+"""Where a run's time went: its turns and checks on one axis, with the long pauses cut out."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from msgspec.structs import replace
+
+from towpath.model import Record
+from towpath.model.dossier import Span
+
+LONGEST_PAUSE = 60
+
+
+class Lane(Record, frozen=True):
+    """One task's spans, or with no task the run's, in rows within which none overlaps."""
+
+    task: str | None
+    rows: tuple[tuple[Span, ...], ...]
+
+
+class Timeline(Record, frozen=True):
+    seconds: float
+    paused: float
+    """What was cut out."""
+    lanes: tuple[Lane, ...]
+    totals: dict[str, float]
+    """The time of each role, and of the checks. What ran side by side counts twice."""
+
+
+def timeline_of(spans: Iterable[Span]) -> Timeline:
+    end, paused = 0.0, 0.0
+    lanes: dict[str | None, list[list[Span]]] = defaultdict(list)
+    totals: dict[str, float] = defaultdict(float)
+    for recorded in sorted(spans, key=lambda span: span.start):
+        if (pause := recorded.start - paused - end) > LONGEST_PAUSE:
+            paused += pause
+        span = replace(recorded, start=recorded.start - paused)
+        end = max(end, span.start + span.seconds)
+        totals["checks" if span.kind == "check" else span.name] += span.seconds
+        rows = lanes[span.task]
+        if row := next((row for row in rows if row[-1].start + row[-1].seconds <= span.start), None):
+            row.append(span)
+        else:
+            rows.append([span])
+    packed = tuple(Lane(task, tuple(map(tuple, rows))) for task, rows in lanes.items())
+    return Timeline(end, paused, packed, dict(totals))
