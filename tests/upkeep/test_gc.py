@@ -1,6 +1,10 @@
+import os
 from pathlib import Path
 
 from support.world import awaits, eventually, task
+from towpath.engine.ledger import Ledger
+from towpath.runners.local import job_directory
+from towpath.workspaces import Pool
 
 DAY = 86_400
 TALKS = 'echo "thinking about $TOWPATH_TASK"; touch "$TOWPATH_TASK.txt"'
@@ -84,10 +88,6 @@ def test_a_live_run_and_then_a_killed_one_lose_nothing(world):
 
 
 def test_a_job_that_was_recorded_just_before_a_crash_is_freed(world, monkeypatch):
-    from towpath.engine.ledger import Ledger
-    from towpath.runners.local import job_directory
-    from towpath.workspaces import Pool
-
     world.project().build(task("a"))
     monkeypatch.chdir(world.repo)
     monkeypatch.setenv("TOWPATH_HOME", str(world.state))
@@ -100,6 +100,18 @@ def test_a_job_that_was_recorded_just_before_a_crash_is_freed(world, monkeypatch
     assert pool.holders() and job.exists()
     assert gc(world)["freed"]["workspaces"]["count"] == preview["freed"]["workspaces"]["count"]
     assert not (pool.holders() or job.exists() or workspace.path.exists())
+
+
+def test_only_an_old_rerun_is_taken_for_dead(world):
+    world.project().build(task("a"))
+    (project,) = {path.parent for path in world.state.glob("*/runs")}
+    for name in ("rerun-old", "rerun-new"):
+        (project / name).mkdir()
+    os.utime(project / "rerun-old", (0, 0))
+
+    gc(world, "--days", 0)
+
+    assert [path.name for path in project.glob("rerun-*")] == ["rerun-new"]
 
 
 def test_an_unreadable_run_keeps_every_transcript(world):

@@ -69,6 +69,16 @@ def test_the_notice_of_a_failed_run_retries_what_was_blocked(world, inbox):
     assert obey(world, inbox.latest("ended"))["state"] == "done"
 
 
+def test_a_refused_login_is_told(world, inbox):
+    world.project(notices={"command": inbox.command})
+    world.script("coder.a", '''echo '{"kind": "login"}' > "$TOWPATH_FAILURE"''')
+    assert world.build(task("a")).status == 3
+    world.script("coder.a", "touch a.txt")
+
+    assert "login_refused" in inbox.latest("halted")["body"]
+    assert obey(world, inbox.latest("halted"))["state"] == "done"
+
+
 def test_a_cancel_with_no_driver_up_is_told(world, inbox):
     world.project(notices={"command": inbox.command}).script("coder.a", ASKS_ONCE)
     world.build(task("a"))

@@ -64,7 +64,7 @@ def _lines(rehearsal: Rehearsal) -> Iterator[str]:
     if not state.tasks:
         yield "There is no schedule until the planner, which a dry run does not pay, has made a plan."
     elif rehearsal.schedule:
-        yield "A simulation, in which every task lands at once and a typical one takes 1:"
+        yield "A simulation, in which each task lands first time and a typical one takes 1:"
         rows = [["", s.task, str(s.lane), f"{s.start:g}", f"{s.end:g}"] for s in rehearsal.schedule]
         yield from columns([["", "task", "lane", "start", "end"], *rows])
     yield ""

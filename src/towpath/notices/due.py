@@ -91,6 +91,9 @@ def _ended(state: State, stop: RunStopped) -> Notice:
     blocked = [name for name, progress in state.tasks.items() if progress.status == "blocked"]
     retries = [f"towpath retry {name} --run {state.id}" for name in blocked[:MOST_RETRIES]]
     commands = {"done": f"towpath report {state.id}", "failed": " && ".join([*retries, _resume(state)])}
+    if state.started.under_review:
+        is_judged = stop.problem and stop.problem.code == "review_failed"
+        commands["failed"] = commands["done"] if is_judged else _resume(state)
     key = f"{stop.state}-{digest(state.tip, state.failures)}"
     title = f"Run {state.id} has ended: {stop.state}"
     return Notice(key, "ended", title, _account(state, stop), commands.get(stop.state))

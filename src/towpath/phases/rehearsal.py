@@ -4,12 +4,12 @@ import os
 from collections import defaultdict
 from dataclasses import dataclass
 
-from towpath.agents import check_agent
 from towpath.engine.project import Project, state_directory
 from towpath.model.state import State
 from towpath.model.tasks import Progress
 from towpath.phases import launch
 from towpath.phases.build.schedule import next_task
+from towpath.phases.setup import check_agents
 from towpath.project.plans import remaining_path
 from towpath.sandbox import Sandbox
 from towpath.upkeep.history import History
@@ -39,9 +39,7 @@ class Rehearsal:
 def rehearse(project: Project, request: launch.Request) -> Rehearsal:
     started, notes = launch.opening(project, request)
     config, state = started.config, State(started, 0)
-    in_use = {config.agent_for(role) for role in ("coder", "reviewer", *config.roles)}
-    for name in in_use.union(config.review.panel):
-        check_agent(name, config.agents[name], os.environ)
+    check_agents(state)
     if unprotected := Sandbox.choose(config.sandbox, state_directory(), os.environ).unprotected:
         notes.append(unprotected)
     if request.plan:

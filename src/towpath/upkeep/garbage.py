@@ -20,9 +20,10 @@ from towpath.runners.local import job_directory
 from towpath.workspaces import Pool
 from towpath.workspaces.disk import locked, remove
 
+DAY = 86_400
 BLOB_NAME = re.compile(rb"[0-9a-f]{64}")
 
-Kind = Literal["workspaces", "jobs", "conversations", "transcripts"]
+Kind = Literal["workspaces", "jobs", "conversations", "transcripts", "reruns"]
 
 
 @dataclass
@@ -42,13 +43,13 @@ class Collection:
 
     def __post_init__(self) -> None:
         self._pool = Pool(self.project.repo, self.project.workspaces)
-        self._cutoff = self._blob_cutoff = time.time() - self.days * 86_400
+        self._cutoff = self._blob_cutoff = time.time() - self.days * DAY
         self._released: set[str] = set()
         self._old_blobs: set[str] = set()
         self._needed_blobs: set[str] = set()
 
     def collect(self) -> None:
-        if not self.project.runs:
+        if not self.project.directory.exists():
             return
         with locked(self.project.directory / "gc"):
             for run in self.project.runs:
@@ -56,6 +57,7 @@ class Collection:
                     self._visit(run)
             self._free_blobs()
             self._free_workspaces()
+            self._free_reruns()
 
     def _visit(self, run: str) -> None:
         try:
@@ -122,6 +124,13 @@ class Collection:
         size = sum(map(_size, free)) if self.dry_run else pool.remove_free()
         if size:
             self.freed["workspaces"] = Haul(len(free), size)
+
+    def _free_reruns(self) -> None:
+        """What a killed `verify --rerun` left. Only its age tells it from one that is at work."""
+        for scratch in self.project.directory.glob("rerun-*"):
+            with suppress(FileNotFoundError):
+                if scratch.stat().st_mtime < min(self._cutoff, time.time() - DAY):
+                    self._free("reruns", scratch)
 
     def _free(self, kind: Kind, path: Path) -> None:
         haul = self.freed.setdefault(kind, Haul())

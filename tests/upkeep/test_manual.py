@@ -1,0 +1,100 @@
+"""What messages and pages name has to exist."""
+
+import ast
+import re
+from pathlib import Path
+
+import click
+import pytest
+
+from towpath.cli import towpath
+
+ROOT = Path(__file__).parents[2]
+SOURCE = ROOT / "src/towpath"
+MODULES = {path: ast.parse(path.read_text()) for path in SOURCE.rglob("*.py")}
+NODES = [node for module in MODULES.values() for node in ast.walk(module)]
+ROWS = re.findall(r"^\| `(\w+)` \| (\d+) \| (.+) \| (.+) \|$", (ROOT / "docs/errors.md").read_text(), re.M)
+
+SET_BY_MAIN = {"interrupted": 130, "internal_error": 1}
+MENTION = re.compile(r"(?<![\w./-])(?<!inject )(?<!install )towpath +([a-z-][^\n`#&;|<]*)")
+
+
+def error_classes():
+    """The exit status of each, by name."""
+    statuses = {"Failed": 1, "BadInput": 2, "Refused": 3}
+    classes = [node for node in NODES if isinstance(node, ast.ClassDef)]
+    bases = {(node.name, ast.unparse(base)) for node in classes for base in node.bases}
+    while new := {name: statuses[base] for name, base in bases if base in statuses and name not in statuses}:
+        statuses |= new
+    return statuses | {"TowpathError": None, "Problem": None}
+
+
+def raised():
+    """Each code with its exit status."""
+    statuses = error_classes()
+    for module in MODULES.values():
+        for call in (node for node in ast.walk(module) if isinstance(node, ast.Call) and node.args):
+            if (name := ast.unparse(call.func).rpartition(".")[2]) in statuses:
+                for code in values_of(call.args[0], module):
+                    yield code, SET_BY_MAIN.get(code, statuses[name])
+
+
+def values_of(code, module):
+    """A literal, or each that the module assigns to that variable."""
+    if isinstance(code, ast.Name):
+        return re.findall(rf"(?m)^ *\(?{code.id}(?:, \w+)*\)? = \(?'(\w+)'", ast.unparse(module))
+    return [code.value] if isinstance(code, ast.Constant) else []
+
+
+def texts():
+    """Every string in the source, with a placeholder for what is filled in, and every prompt and page."""
+    for path, module in MODULES.items():
+        for node in ast.walk(module):
+            if isinstance(node, ast.JoinedStr):
+                yield (
+                    path,
+                    "".join(part.value if isinstance(part, ast.Constant) else "X" for part in node.values),
+                )
+            elif isinstance(node, ast.Constant) and isinstance(node.value, str):
+                yield path, node.value
+    templates = (path for path in SOURCE.rglob("*") if path.is_file() and ".py" not in path.suffix)
+    for path in (*templates, *ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")):
+        yield path, path.read_text()
+
+
+def unknown_in(text):
+    for mention in MENTION.findall(text):
+        command, words = towpath, mention.split()
+        context = click.Context(command, **towpath.context_settings)
+        if not words[0].startswith("-"):
+            command = towpath.get_command(context, re.match(r"[\w-]+", words[0])[0])
+        if command is None:
+            yield f"towpath {words[0]}"
+            continue
+        flags = {
+            flag for option in command.get_params(context) for flag in option.opts + option.secondary_opts
+        }
+        named = re.findall(r"(?<![\w-])--?[a-z][\w-]*", re.sub(r'".*?"', "", mention))
+        yield from (f"towpath {words[0]} {flag}" for flag in named if flag not in flags)
+
+
+def test_every_code_has_one_entry_with_its_exit_status_and_no_entry_is_stale():
+    entries = {(code, int(status)) for code, status, _, _ in ROWS}
+    assert entries == set(raised())
+    assert len(entries) == len(ROWS)
+
+
+def test_every_command_and_flag_that_is_named_exists():
+    assert {(path.name, unknown) for path, text in texts() for unknown in unknown_in(text)} == set()
+
+
+@pytest.mark.parametrize(
+    ("text", "unknown"),
+    [
+        ("Then `towpath restart X`.", ["towpath restart"]),
+        ("towpath gc --days 1 && towpath resume X --days 1", ["towpath resume --days"]),
+        ('`towpath run "Add --force" --on X`, or `git log --all`', []),
+    ],
+)
+def test_what_does_not_exist_is_noticed(text, unknown):
+    assert list(unknown_in(text)) == unknown
