@@ -102,7 +102,7 @@ def test_what_agents_wrote_stays_text(world):
     world.project(commands={"test": "echo '`<b>`' \\| x | cat"}, limits={"attempts": 1})
     finding = {"kind": "security", "title": HOSTILE, "detail": HOSTILE, "path": "`<i>` @x", "line": 1}
     world.script("reviewer.b", result({"findings": [finding]}))
-    plan = world.plan(task("a", title=HOSTILE.partition("\x1b")[0]), task("b"), goal=HOSTILE)
+    plan = world.plan(task("a", title=HOSTILE.partition("\x1b")[0]), task("b"), goal=f"1. {HOSTILE}")
     assert world.towpath("run", "--plan", plan).status == 1
 
     markdown, page = both(world)

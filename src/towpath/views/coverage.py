@@ -28,7 +28,7 @@ def coverage_data(dossier: Dossier, coverage: Coverage, again: Sequence[Outcome]
 def coverage_lines(dossier: Dossier, coverage: Coverage, again: Sequence[Outcome] | None) -> list[str]:
     found = gaps(coverage, again)
     what = f"{dossier.base[:12]}..{dossier.under_review[:12]}" if dossier.under_review else dossier.branch
-    commits = [[cover.commit[:12], whose(cover), one_line(cover.subject, 72)] for cover in coverage.commits]
+    commits = [[cover.commit[:12], _whose(cover), one_line(cover.subject, 72)] for cover in coverage.commits]
     sections = {
         f"Run {dossier.run}, {what}: {'not verified' if found else 'verified'}.": columns(commits)
         or ["There is no commit to cover."],
@@ -54,7 +54,7 @@ def gaps(coverage: Coverage, again: Sequence[Outcome] | None) -> list[str]:
     return [*coverage.gaps, *failed]
 
 
-def whose(cover: Cover) -> str:
+def _whose(cover: Cover) -> str:
     standing = {"covered": "covered", "owner": "the owner's", "uncovered": "NOT COVERED"}[cover.standing]
     return standing + (f" ({one_line(', '.join(cover.tasks), 60)})" if cover.tasks else "")
 

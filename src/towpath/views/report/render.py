@@ -7,12 +7,13 @@ from typing import Any
 import jinja2
 
 from towpath.model.config import shell_text
+from towpath.model.money import Tally
 from towpath.views import counted, duration, one_line
-from towpath.views.coverage import whose
 from towpath.views.report import Report
 
-MARKUP = re.compile(r"[\\`*_\[\]<>&|~$#]|^[-+=]|(?<=\d)[.)](?= |$)")
-LIVE = re.compile(r"(?i)[@#:](?=\S)|\bwww(?=\.)|\bgh(?=-\d)")
+MARKUP = re.compile(r"[\\`*_\[\]<>&|~$#]|^[-+=]")
+NUMBERED = re.compile(r"^\d+(?=[.)](?: |$))")
+LIVE = re.compile(r"(?i)[@#](?=\S)|:(?=//|[\w+-]+:)|\bwww(?=\.)|\bgh(?=-\d)")
 """Where a forge would find a mention, an issue, a link or an emoji, even in escaped text."""
 BREAK = "\u2060"
 LONGEST_TEXT = 2000
@@ -40,7 +41,7 @@ def _templates(**options: Any) -> jinja2.Environment:
         lstrip_blocks=True,
         **options,
     )
-    templates.filters |= {"shell": shell_text, "time": _time, "counted": counted, "whose": whose}
+    templates.filters |= {"shell": shell_text, "time": _time, "counted": counted, "dollars": _dollars}
     return templates
 
 
@@ -48,11 +49,17 @@ def _time(seconds: float) -> str:
     return f"{seconds:.1f}s" if seconds < 10 else duration(seconds)
 
 
+def _dollars(spent: Tally) -> str:
+    if spent.unpriced and spent.unpriced == spent.turns:
+        return "unknown"
+    return f"${spent.usd:.2f}{'+' * bool(spent.unpriced)}"
+
+
 def _as_text(value: object) -> str:
     if isinstance(value, Markdown):
         return value
     inert = LIVE.sub(rf"\g<0>{BREAK}", one_line(str(value), LONGEST_TEXT))
-    return MARKUP.sub(r"\\\g<0>", inert)
+    return NUMBERED.sub(r"\g<0>\\", MARKUP.sub(r"\\\g<0>", inert))
 
 
 def _as_code(text: str, in_table: bool = False) -> Markdown:
