@@ -6,7 +6,7 @@ from support.repos import commit, make_repo, write
 from support.world import eventually, task
 
 UNITTEST = "python -m unittest -v"
-SUITE = """import os, unittest
+SUITE = """import unittest
 class T(unittest.TestCase):
     def test_fine(self): pass
     def test_broken(self): self.fail()
@@ -138,7 +138,9 @@ def test_a_record_that_was_tampered_with_does_not_verify(world, two_tasks, clone
 
 
 def test_what_failed_on_the_base_is_excused_only_as_far_as_the_base_shows_it(world, clone):
-    done = world.project({"test_it.py": SUITE}, commands={"test": UNITTEST}).build(task("a"))
+    world.project({"test_it.py": SUITE}, commands={"test": UNITTEST})
+    done = world.build(task("a", verify="python -m unittest", refactor=True))
+    assert done.status == 0, done
     other = clone(done)
 
     verified = other.verify()

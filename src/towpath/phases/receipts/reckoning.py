@@ -70,7 +70,7 @@ class Reckoning:
         expected = self.expected.get(name, 0) if is_whole else 0
 
         def verdict_on(each: Receipt) -> Verdict:
-            return judge(name, each, self.source.results(each), expected, () if name == "verify" else excused)
+            return judge(name, each, self.source.results(each), expected, excused)
 
         verdict = verdict_on(receipt)
         if verdict.passed or receipt.incomplete:
