@@ -12,6 +12,7 @@ from contextlib import suppress
 import msgspec
 
 from towpath.engine import budget
+from towpath.engine.recovery import rest_after
 from towpath.engine.run import Run, settled
 from towpath.model import encode
 from towpath.model.events import TurnEnded, TurnExtended, TurnStarted
@@ -105,7 +106,8 @@ async def _collect(run: Run, started: TurnStarted) -> TurnEnded:
 
     watch("", run.metered.get(key, Usage()))
     output = await run.runner.turn(job, watch)
-    run.record(ended := TurnEnded(key, output.report, output.commit, output.seconds, output.transcript))
+    ended = TurnEnded(key, output.report, output.commit, output.seconds, output.transcript)
+    run.record(ended, *rest_after(run.state, started.agent, output.report.failure))
     run.runner.forget(key)
     return ended
 

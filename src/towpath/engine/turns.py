@@ -1,7 +1,6 @@
 """A turn: one question to an agent, asked again as often as recovery allows, with a typed result."""
 
 import asyncio
-import time
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -10,12 +9,12 @@ from typing import Any, Generic, TypeVar
 
 import msgspec
 
-from towpath.engine.invocations import invoke, parked_for
-from towpath.engine.recovery import LONGEST_REST, MENDED_BY_TIME, Recovery
+from towpath.engine.invocations import invoke
+from towpath.engine.recovery import Recovery
 from towpath.engine.run import Halt, Run
 from towpath.model.config import Command
 from towpath.model.errors import BadInput
-from towpath.model.events import AgentParked, TurnEnded
+from towpath.model.events import TurnEnded
 from towpath.model.jobs import TurnJob
 from towpath.model.turns import Conversation, Failure
 from towpath.project.files import convert
@@ -143,9 +142,4 @@ async def _recover(run: Run, agent: str, failure: Failure, pause: float) -> None
     if failure.kind == "login":
         fix = f"Log in to {agent} again or mend its key, then `towpath resume {run.id}`."
         raise Halt("login_refused", f"The login of the agent {agent} was refused: {failure.detail}", fix=fix)
-    if failure.kind not in MENDED_BY_TIME:
-        await asyncio.sleep(pause)
-        return
-    pause = max(pause, min(LONGEST_REST, (failure.resets_at or 0) - time.time()))
-    if pause > parked_for(run, agent):
-        run.record(AgentParked(agent, time.time() + pause, failure.detail))
+    await asyncio.sleep(pause)

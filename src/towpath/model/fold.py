@@ -54,10 +54,13 @@ def _job(state: State, event: e.RunEvent) -> None:
         case e.TurnEnded():
             state.accounts.settle(event)
             turn = state.accounts.started[event.key]
+            if not event.report.failure:
+                state.rests[turn.agent] = 0
             if turn.role == "coder" and turn.task in state.tasks:
                 state.tasks[turn.task].save(event)
         case e.AgentParked():
             state.parked[event.agent] = event
+            state.rests[event.agent] += 1
 
 
 def _attempt(state: State, event: e.RunEvent) -> None:

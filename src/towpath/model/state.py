@@ -1,5 +1,6 @@
 """Where a run stands, and what follows from that. Only `fold` changes it."""
 
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from graphlib import TopologicalSorter
@@ -44,6 +45,8 @@ class State:
         self.tasks: dict[str, Progress] = {}
         self.accounts = Accounts()
         self.parked: dict[str, e.AgentParked] = {}
+        self.rests: Counter[str] = Counter()
+        """How often each agent has been parked since it last finished a turn."""
         self.checks: dict[str, e.CheckEnded] = {}
         self.flaky: set[str] = set()
         self.entries: list[Entry] = []
