@@ -1,7 +1,7 @@
 """Find the cause in the output of a command that failed."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 ESCAPES = re.compile(
     r"\x1b\[[0-?]*+[ -/]*+[@-~]|\x1b\][^\x07\x1b\n]*+(?:\x07|\x1b\\)?|\x1b\(B|[\x00-\x08\x0b-\x1f\x7f-\x9f]"
@@ -35,6 +35,8 @@ NOT_FOUND = re.compile(
 )
 RELAYED_127 = re.compile(r"(?:\] Error|code|status) 127\b|ELIFECYCLE|spawn ENOENT")
 NOT_INSTALLED = re.compile(r"\S*python[\d.]*: No module named ([\w.]+)$|error: no such command: `(\S+)`")
+NO_SUCH_TARGET = re.compile(r"No rule to make target|Missing script:")
+NO_SUCH_FILE = re.compile(r"(?i)can(no|')t (open|find)|could not find|no such file|not found")
 
 
 def plain(output: str) -> str:
@@ -78,6 +80,14 @@ def missing_program(output: str, status: int) -> str | None:
         for match in filter(None, map(NOT_FOUND.search, reversed(lines))):
             return match[1] or match[2]
     return "a program that it runs" if status == 127 else None
+
+
+def lacks_command(output: str, status: int, absent: Iterable[str]) -> bool:
+    """It failed for want of a program, a target, or one of these files."""
+    if missing_program(output, status) or NO_SUCH_TARGET.search(output):
+        return True
+    complaints = "\n".join(filter(NO_SUCH_FILE.search, _lines(output)))
+    return any(path in complaints for path in absent)
 
 
 def excerpt(output: str, limit: int = 6000) -> str:

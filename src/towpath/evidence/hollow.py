@@ -25,6 +25,12 @@ FAILURE = re.compile(
     r"|thread '.* panicked|--- FAIL: "
     r"|\S+\.go:\d+:\d+: (?!too many errors)|\S+ error TS|Cannot find module "
 )
+PROBE = re.compile(r"\b(hasattr|callable|find_spec)\(|in dir\(|except ImportError|expected: 'function'")
+
+
+def asks_for_a_name(output: str) -> bool:
+    """Might a test have failed only because it looked for a name, and found none?"""
+    return bool(PROBE.search(output))
 
 
 def import_failure(output: str) -> bool:

@@ -6,7 +6,7 @@ from typing import Literal
 
 from towpath.evidence.scripts import named_by
 
-__all__ = ["Kind", "classify", "holds_inline_tests", "named_by"]
+__all__ = ["Kind", "classify", "holds_inline_tests", "is_program", "is_test_module", "named_by"]
 
 Kind = Literal["test", "judge", "manifest", "lock", "docs", "code"]
 
@@ -55,6 +55,7 @@ TEST_FOLDERS = _any_of("""
     test tests __tests__ e2e testdata test_data test-data fixtures __fixtures__ __mocks__ __snapshots__
     testutil testutils test-utils test_utils
 """)
+PROGRAMS = _any_of("*.py *.[jt]s *.[cm][jt]s *.[jt]sx *.rb *.go *.rs *.c *.cpp *.sh *.bats")
 TOP_TEST_FOLDERS = ("spec", "testing", "snapshots")
 PROSE = _any_of("*.md *.mdx *.markdown *.rst *.adoc")
 NOTICES = re.compile(
@@ -96,6 +97,15 @@ def _is_judge(path: str, folders: list[str], name: str) -> bool:
         return True
     module = re.match(r"(?:src/)?(\w+)[./]", path)
     return bool(module and name.endswith((".py", ".pyc", ".so")) and SHADOWS.match(module[1]))
+
+
+def is_program(path: str) -> bool:
+    return bool(PROGRAMS.match(path))
+
+
+def is_test_module(path: str) -> bool:
+    """A file that a runner would pick by its name, as against a helper or data."""
+    return is_program(path) and bool(TEST_FILES.match(path.rpartition("/")[2]))
 
 
 def holds_inline_tests(path: str, content: bytes) -> bool:

@@ -1,5 +1,7 @@
 """No run ends on a head that has not been tested in full, nor with a commit that was never checked."""
 
+import dataclasses
+
 from msgspec.structs import replace
 
 from towpath.engine.checks import base_receipt, results_of
@@ -9,8 +11,8 @@ from towpath.model.events import EntryChecked, HeadProved
 from towpath.model.evidence import Entry, Fault
 from towpath.phases.build import branch
 from towpath.phases.judge.change import Change
-from towpath.phases.judge.suite import Suite
-from towpath.phases.judge.verdict import Verdict, lost_tests, some
+from towpath.phases.judge.suite import Suite, landed_by
+from towpath.phases.judge.verdict import UNNAMED, Verdict, lost_tests, some
 
 
 async def prove_head(run: Run) -> bool:
@@ -18,13 +20,13 @@ async def prove_head(run: Run) -> bool:
     state = run.state
     if branch.adopt(run.ledger) or not await vet_entries(run):
         return False
-    entries, suite = list(state.entries), Suite(run, state.commands)
-    if not entries:
+    if not (entries := list(state.entries)):
         return True
+    suite = _suite_at(run, entries[-1])
     verdicts = await suite.all(entries[-1].commit)
     for verdict in verdicts:
         if _fault(suite, verdict):
-            await _bisect(suite, verdict.name, entries)
+            await _bisect(run, verdict.name, entries)
             return False
     proved = HeadProved(entries[-1].commit, tuple(verdict.receipt.key for verdict in verdicts))
     if proved != state.head:
@@ -53,19 +55,17 @@ async def vet_owner(run: Run) -> None:
         run.record(*(EntryChecked(entry.commit, ()) for entry in unchecked[:-1]))
 
 
+def _suite_at(run: Run, entry: Entry) -> Suite:
+    return Suite.after(run, landed_by(run.state, entry.commit))
+
+
 async def _vet(run: Run, entry: Entry) -> list[Fault]:
-    state = run.state
-    suite = Suite(run, state.commands_at(entry))
-    if entry.task and (evidence := state.tasks[entry.task].evidence):
-        suite = Suite(
-            run, suite.commands, Change(run, state.tasks[entry.task].task, evidence.patch), evidence.wide
-        )
+    suite, where = _suite_at(run, entry), ""
+    if entry.task and (evidence := run.state.tasks[entry.task].evidence):
+        change = Change(run, run.state.tasks[entry.task].task, evidence.patch)
+        suite, where = dataclasses.replace(suite, change=change, wide=evidence.wide), "on the rebuilt branch "
     verdicts = await suite.all(entry.commit)
-    faults = [
-        suite.fault(verdict, "on the rebuilt branch " * bool(entry.task))
-        for verdict in verdicts
-        if not verdict.passed
-    ]
+    faults = [suite.fault(verdict, where) for verdict in verdicts if not verdict.passed]
     if not faults:
         run.record(EntryChecked(entry.commit, tuple(verdict.receipt.key for verdict in verdicts)))
     return faults
@@ -78,27 +78,25 @@ def _fault(suite: Suite, verdict: Verdict) -> Fault | None:
     if not on_base or any(not entry.task for entry in state.entries):  # The owner may drop any test.
         return None
     retired = {test for evidence in state.landed for test in evidence.retired}
-    lost = [
-        test for test in lost_tests(results_of(suite.run, on_base), verdict.results) if test not in retired
-    ]
-    if lost and not (retired and lost[0].startswith("unnamed")):
+    missing = lost_tests(results_of(suite.run, on_base), verdict.results)
+    if lost := [test for test in missing if test not in retired and not (retired and UNNAMED in test)]:
         return Fault("head", f"with it, the full suite no longer runs {some(lost)}")
     return None
 
 
-async def _bisect(suite: Suite, name: str, entries: list[Entry]) -> None:
+async def _bisect(run: Run, name: str, entries: list[Entry]) -> None:
     """The last entry is known to be bad, and the base to be good."""
 
     async def fault_at(index: int) -> Fault | None:
-        exists = name in suite.run.state.commands_at(entries[index])
-        return _fault(suite, await suite.steadily(name, entries[index].commit)) if exists else None
+        suite, commit = _suite_at(run, entries[index]), entries[index].commit
+        return _fault(suite, await suite.steadily(name, commit)) if name in suite.names else None
 
     good, bad = -1, len(entries) - 1
     while bad - good > 1:
         middle = (good + bad) // 2
         good, bad = (good, middle) if await fault_at(middle) else (middle, bad)
     fault = await fault_at(bad) or Fault("head", f"{name} could not be run to its end on the branch")
-    _take_off(suite.run, entries[bad], [fault])
+    _take_off(run, entries[bad], [fault])
 
 
 def _take_off(run: Run, entry: Entry, faults: list[Fault]) -> None:

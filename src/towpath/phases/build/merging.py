@@ -2,36 +2,38 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from pathlib import PurePosixPath
 
 from towpath.engine.checks import Check, run_check
 from towpath.engine.run import Run
+from towpath.evidence.errors import first_error
 from towpath.evidence.paths import classify
 from towpath.git import Merge
-from towpath.model.config import Command
+from towpath.model.config import Command, shell_text
 from towpath.model.evidence import Fault, Patch
 from towpath.phases.judge.change import Change
 from towpath.phases.judge.verdict import some
 from towpath.project.globs import covers
 from towpath.runners.instructions import role_identity
 
-MIGRATION = re.compile(r"(?i)((?:.*/)?(?:migrations?|migrate|versions)/(?:.*/)??)v?(\d+)[_.-]")
+MIGRATION = re.compile(
+    r"(?i)((?:.*/)?(?:migrations?|migrate|versions)/(?:.*/)??)v?(\d+(?:[._-]\d+)*)(?=[_.-])([^./]*)"
+)
+"""A folder, a number and a name. The `up` and `down` files of one migration have all three in common."""
 
 
 async def combine(run: Run, task: str, patch: Patch, onto: str) -> Merge:
     """A generated file that both sides changed is made again by its command, never merged."""
     repo = run.repo
     merged = repo.merge(patch.base, onto, patch.commit)
-    if onto == patch.base or not run.config.generated:
+    if onto == patch.base or not (run.config.generated or merged.conflicts):
         return merged
-    ours, theirs = (
-        {change.path for change in repo.changes(patch.base, side)} for side in (onto, patch.commit)
-    )
+    ours, theirs = ({each.path for each in repo.changes(patch.base, side)} for side in (onto, patch.commit))
     stale = {glob: paths for glob in run.config.generated if (paths := _covered(glob, ours & theirs))}
     generated = [path for paths in stale.values() for path in paths]
-    tree = repo.graft(merged.tree, onto, generated)
-    if by_hand := [path for path in merged.conflicts if path not in generated]:
-        return Merge(tree, (*by_hand, *generated))
+    locks = [path for path in merged.conflicts if classify(path) == "lock"]
+    tree = repo.graft(merged.tree, onto, [*generated, *locks])
+    if left_to_the_coder := [path for path in merged.conflicts if path not in generated]:
+        return Merge(tree, (*left_to_the_coder, *generated))
     for glob, paths in stale.items():
         made = await _generate(run, task, run.config.generated[glob], tree, onto, paths)
         if made is None:
@@ -42,28 +44,29 @@ async def combine(run: Run, task: str, patch: Patch, onto: str) -> Merge:
 
 def conflict(paths: Sequence[str]) -> Fault:
     summary = f"it conflicts with work that has landed, in {some(paths)}"
-    advice = "Resolve the conflict markers, keeping what both sides meant. Make generated files again."
+    advice = (
+        "Resolve the conflict markers, keeping what both sides meant. A lock file or generated file is as "
+        "it landed, without your change: make it again with its tool, and do not edit it."
+    )
     return Fault("conflict", summary, advice, tuple(paths))
 
 
 def migration_clash(change: Change, onto: str) -> Fault | None:
     """Two migrations with one number merge cleanly, and break later."""
     mine = _numbered(path for path, status in change.status.items() if status == "A")
-    if not mine or onto == change.patch.base:
+    if not mine:
         return None
-    arrived = _numbered(
-        each.path for each in change.repo.changes(change.patch.base, onto) if each.status == "A"
-    )
-    for number in mine.keys() & arrived.keys():
-        if mine[number] != arrived[number]:
-            summary = f"the migration {mine[number]} has the number of {arrived[number]}, which has landed"
-            folder = str(PurePosixPath(mine[number]).parent)
+    staying = (path for path in change.repo.files(onto) if change.status.get(path) != "D")
+    for number, theirs in _numbered(staying).items():
+        if (ours := mine.get(number)) and ours[3] != theirs[3]:
+            summary = f"the migration {ours.string} has the number of {theirs.string}, which has landed"
+            folder = ours[1].removesuffix("/")
             return Fault("conflict", summary, "Renumber yours so that it follows the last one.", (folder,))
     return None
 
 
-def _numbered(paths: Iterable[str]) -> dict[tuple[str, int], str]:
-    return {(found[1], int(found[2])): path for path in paths if (found := MIGRATION.match(path))}
+def _numbered(paths: Iterable[str]) -> dict[tuple[str, str], re.Match[str]]:
+    return {(found[1], found[2].lstrip("0")): found for found in map(MIGRATION.match, paths) if found}
 
 
 def _covered(glob: str, paths: Iterable[str]) -> list[str]:
@@ -77,4 +80,8 @@ async def _generate(
     commit = run.repo.commit(tree, [onto], "Before generating", role_identity("runner"))
     install = None if any(classify(path) == "lock" for path in paths) else run.state.commands.get("install")
     ended = await run_check(run, Check("generate", command, commit, install, task=task, keep_files=True))
-    return None if ended.receipt.status else ended.left
+    if ended.receipt.status:
+        cause = first_error(run.blobs.text(ended.receipt.output))
+        run.note(f"`{shell_text(command)}` could not make {some(paths)} again: {cause}", task)
+        return None
+    return ended.left

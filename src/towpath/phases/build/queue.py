@@ -1,8 +1,9 @@
 """The merge queue. Each candidate is tested on top of those ahead that have not failed, side by side."""
 
 import asyncio
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import takewhile
 
 from towpath.engine.run import Run, abandon
 from towpath.model.events import TaskLanded
@@ -29,6 +30,10 @@ class Trial:
     faults: list[Fault] = field(default_factory=list)
     receipts: tuple[str, ...] = ()
     work: asyncio.Task[None] = field(init=False)
+
+    @property
+    def has_failed(self) -> bool:
+        return self.work.done() and bool(self.faults or self.work.exception())
 
 
 @dataclass(eq=False)
@@ -79,10 +84,9 @@ class MergeQueue:
                 if room <= 0:
                     return
                 trial = candidate.trial = self._start(candidate, onto)
-            if not trial.work.done():
-                room -= 1
-            elif trial.faults or trial.work.exception():
+            if trial.has_failed:
                 continue
+            room -= not trial.work.done()
             if trial.commit is None:
                 return
             onto = trial.commit
@@ -96,7 +100,7 @@ class MergeQueue:
         return trial
 
     async def _try(self, candidate: Candidate, trial: Trial) -> None:
-        run, change, evidence = self.run, candidate.change, candidate.evidence
+        run, change = self.run, candidate.change
         merged = await combine(run, change.task.id, change.patch, trial.onto)
         if fault := conflict(merged.conflicts) if merged.conflicts else migration_clash(change, trial.onto):
             trial.faults = [fault]
@@ -107,34 +111,40 @@ class MergeQueue:
         author = run.repo.identity() or TOWPATH
         trial.commit = run.repo.commit(merged.tree, [trial.onto], self._message(candidate), author)
         run.nudge()
-        ahead = self.line[: self.line.index(candidate) + 1] if candidate in self.line else []
-        brought = {name: command for each in ahead for name, command in each.evidence.commands.items()}
-        suite = Suite(
-            run, brought | run.state.commands, change, evidence.wide, URGENT * (1 + 1 / (1 + len(ahead)))
-        )
+        suite = self._suite(candidate)
         verdicts = await suite.all(trial.commit)
         trial.receipts = tuple(dict.fromkeys(verdict.receipt.key for verdict in verdicts))
         where = "it passes alone, but together with the work that has landed "
         trial.faults = [suite.fault(verdict, where) for verdict in verdicts if not verdict.passed]
 
+    def _suite(self, candidate: Candidate) -> Suite:
+        """The checks that hold once it has landed, with those that it stands on."""
+        ahead = takewhile(lambda other: other is not candidate, self.line)
+        beneath = [other.evidence for other in ahead if other.trial and not other.trial.has_failed]
+        work = [*self.run.state.landed, *beneath, candidate.evidence]
+        suite = Suite.after(self.run, work, candidate.change, candidate.evidence.wide)
+        return replace(suite, urgency=URGENT * (1 + 1 / (1 + len(beneath))))
+
     async def _settle(self, candidate: Candidate, trial: Trial) -> None:
         """The first in line was tried on the tip itself, so its outcome is final unless the tip moved."""
         run, task = self.run, candidate.change.task.id
         if branch.adopt(run.ledger):
-            return await vet_owner(run)
+            await vet_owner(run)
+            return
         error = trial.work.exception()
         with run.ledger.exclusive() as state:
             if state.tip != trial.onto:
-                return None
+                return
             progress = state.tasks[task]
             is_wanted = progress.attempt and is_buildable(state, progress)
             if trial.commit and is_wanted and not (error or trial.faults):
                 run.record(TaskLanded(task, Entry(trial.commit, task, trial.receipts), candidate.evidence))
         branch.move(run.ledger)
         self._leave(candidate)
-        if not candidate.outcome.done():
-            candidate.outcome.set_exception(error) if error else candidate.outcome.set_result(trial.faults)
-        return None
+        if error and not candidate.outcome.done():
+            candidate.outcome.set_exception(error)
+        elif not candidate.outcome.done():
+            candidate.outcome.set_result(trial.faults)
 
     def _leave(self, candidate: Candidate) -> None:
         if candidate in self.line:

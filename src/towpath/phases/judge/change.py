@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Callable, Iterable
-from functools import cached_property
+from functools import cache, cached_property, partial
+from pathlib import PurePosixPath
 
 from towpath.engine.run import Run
 from towpath.evidence.manifests import with_base_judge
 from towpath.evidence.paths import Kind, classify, holds_inline_tests, named_by
+from towpath.evidence.reach import reaches_out
 from towpath.model.config import checks_among
 from towpath.model.evidence import Patch
 from towpath.model.plan import Task
@@ -16,28 +18,22 @@ from towpath.runners.instructions import role_identity
 Splice = Callable[[str, bytes | None, bytes | None], bytes | None]
 """From a manifest's path, its old content and its new, to the content that an experiment needs."""
 
-REACHES_OUT = re.compile(
-    rb"(?m)^\s*(?!self\.|this\.|module\.|exports\.)[\w$]+(\(.*\))?(\.[\w$]+|\[.*\])+\s*=[^=]"
-    rb"|(?<!monkeypatch\.)setattr|sys\.modules|__dict__|__code__|\.start\(\)|require\.cache"
-    rb"|Object\.(assign|defineProperty)|\b(exec|eval)\("
-)
-"""Signs that a test changes something that other tests use."""
+CHECK_SCRIPT = re.compile(r"(run[_-])?(checks?|verify|tests?)([_-].*\.sh|\.\w+)?")
+"""A file so named is a test, if `verify` names it."""
 
 
 class Change:
     def __init__(self, run: Run, task: Task, patch: Patch) -> None:
         self.run, self.repo, self.task, self.patch = run, run.repo, task, patch
         self.status = {change.path: change.status for change in self.repo.changes(patch.base, patch.commit)}
-        self.kinds: dict[str, Kind] = {path: classify(path) for path in self.status}
+        self.kinds = {path: self._classify(path) for path in self.status}
+        self.before = cache(partial(self.repo.read, patch.base))
+        self.after = cache(partial(self.repo.read, patch.commit))
+        self._scopes: dict[str, list[str]] = {}
+        self._variants: dict[tuple[frozenset[str], Splice], str] = {}
 
     def of_kind(self, *kinds: Kind) -> list[str]:
         return [path for path, kind in self.kinds.items() if kind in kinds]
-
-    def before(self, path: str) -> bytes | None:
-        return self.repo.read(self.patch.base, path)
-
-    def after(self, path: str) -> bytes | None:
-        return self.repo.read(self.patch.commit, path)
 
     @cached_property
     def diff(self) -> str:
@@ -52,12 +48,29 @@ class Change:
         return sorted({*self.of_kind("judge"), *manifests, *(is_run & self.status.keys())})
 
     @cached_property
+    def source(self) -> list[str]:
+        """The code that a test could notice."""
+        code = (path for path in self.of_kind("code") if path not in self.judge_files)
+        return [path for path in code if not PurePosixPath(path).name.startswith(".git")]
+
+    @cached_property
+    def test_support(self) -> list[str]:
+        """Its tests, their fixtures and their locked dependencies: all that is not the work."""
+        fixtures = (path for path in self.status if PurePosixPath(path).name == "conftest.py")
+        return [*self.of_kind("test", "lock"), *fixtures]
+
+    @cached_property
     def edited_tests(self) -> list[str]:
         return [path for path in self.of_kind("test") if self.status[path] != "A"]
 
     @cached_property
     def added_tests(self) -> list[str]:
         return [path for path in self.of_kind("test") if self.status[path] == "A"]
+
+    @cached_property
+    def judge_edits(self) -> list[str]:
+        """The edits that could turn a red check green with no work done."""
+        return sorted({*self.judge_files, *self.edited_tests})
 
     @cached_property
     def inline_tests(self) -> list[str]:
@@ -72,28 +85,48 @@ class Change:
     @property
     def reaches_far(self) -> bool:
         """It may alter tests that no scoped command would pick."""
-        if self.judge_files or self.of_kind("manifest", "lock"):
-            return True
-        signs = ((self.before(path), self.after(path)) for path in self.of_kind("test"))
-        return any(
-            len(REACHES_OUT.findall(new or b"")) > len(REACHES_OUT.findall(old or b"")) for old, new in signs
+        return bool(self.judge_files or self.of_kind("manifest", "lock")) or any(
+            reaches_out(self.after(path)) > reaches_out(self.before(path)) for path in self.of_kind("test")
         )
 
     def is_named(self, path: str) -> bool:
         """The plan names that very path, and not a glob that happens to match it."""
         return path in {entry.removeprefix("./").removeprefix("/") for entry in self.task.files}
 
+    def verify_names(self, path: str) -> bool:
+        return bool(re.search(rf"(?<![\w.-]){re.escape(path)}(?![\w.-])", self.task.verify or ""))
+
+    def verify_reads(self, paths: Iterable[str]) -> bool:
+        """It looks at one of these as text, as in `grep lint Makefile`, so that file is its subject."""
+        named = set(filter(self.verify_names, paths))
+        return bool(named and named - named_by([self.task.verify or ""], self.after))
+
+    def scope(self, commit: str) -> list[str]:
+        """The changed and declared paths that exist in this commit."""
+        if commit not in self._scopes:
+            files, declared = self.repo.files(commit), self.task.files
+            self._scopes[commit] = [path for path in files if path in self.status or covers(declared, path)]
+        return self._scopes[commit]
+
     def without(self, paths: Iterable[str], splice: Splice) -> str:
         """A commit in which these paths are as on the base, but for what `splice` keeps of a manifest."""
-        undone, spliced = list(paths), {}
-        for path in (path for path in undone if self.kinds[path] == "manifest"):
-            if (content := splice(path, self.before(path), self.after(path))) is not None:
-                spliced[path] = content
-        return self.variant(self.repo.graft(self.patch.commit, self.patch.base, undone), spliced)
+        undone = frozenset(paths)
+        if undone and (undone, splice) not in self._variants:
+            manifests = undone.intersection(self.of_kind("manifest"))
+            spliced = {path: splice(path, self.before(path), self.after(path)) for path in manifests}
+            tree = self.repo.graft(self.patch.commit, self.patch.base, undone)
+            self._variants[undone, splice] = self.variant(tree, spliced)
+        return self._variants[undone, splice] if undone else self.patch.commit
 
-    def variant(self, tree: str, contents: dict[str, bytes]) -> str:
-        tree = self.repo.write(tree, contents) if contents else tree
+    def variant(self, tree: str, contents: dict[str, bytes | None]) -> str:
+        """A commit of this tree, with each content that is given."""
+        given = {path: content for path, content in contents.items() if content is not None}
+        tree = self.repo.write(tree, given) if given else tree
         return self.repo.commit(tree, [self.patch.base], "An experiment", role_identity("runner"))
+
+    def _classify(self, path: str) -> Kind:
+        is_script = CHECK_SCRIPT.fullmatch(PurePosixPath(path).name) and self.verify_names(path)
+        return "test" if is_script else classify(path)
 
     def _edits_scripts(self, path: str) -> bool:
         new = self.after(path)

@@ -1,24 +1,21 @@
 """Several voices on one patch, and what their findings come to."""
 
-import re
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
 
-from towpath import prompts
 from towpath.engine.run import together
 from towpath.engine.turns import Reply, Role, Turn, take
 from towpath.model import digest
 from towpath.model.evidence import JudgeEdit, Remark
 from towpath.model.results import Doubts, Finding, Review
+from towpath.phases.judge.briefing import for_reviewer, for_skeptic, listed
 from towpath.phases.judge.change import Change
 from towpath.phases.judge.proof import Trial
 
 REVIEWER, SKEPTIC = Role("reviewer", Review), Role("skeptic", Doubts)
 LENSES = {"none": (), "full": ("whole",), "deep": ("contract", "adversarial")}
 BLOCKING = ("correctness", "security")
-LONGEST_DIFF = 200_000
 
 
 class Incomplete(Exception):
@@ -31,6 +28,22 @@ class Reviews:
     remarks: tuple[Remark, ...] = ()
     accepted: frozenset[str] = frozenset()
 
+    @property
+    def blocking(self) -> list[Remark]:
+        return [remark for remark in self.remarks if remark.standing == "blocking"]
+
+
+@dataclass(frozen=True)
+class Voice:
+    lens: str
+    panelist: str | None = None
+    """An agent whose findings are only advice."""
+
+    def name(self, agent: str) -> str:
+        if self.panelist:
+            return f"{agent} (panel)"
+        return agent if self.lens == "whole" else f"{agent} ({self.lens})"
+
 
 @dataclass(frozen=True)
 class Hearing:
@@ -41,69 +54,61 @@ class Hearing:
     attempt: int
     cut_off: bool = False
 
-    async def hold(self, proof: Trial | None, edits: list[JudgeEdit]) -> Reviews:
-        config, task = self.change.run.config, self.change.task
-        voices: list[tuple[str, str | None]] = [(lens, None) for lens in LENSES[task.review]]
-        if not voices:
+    async def hold(self, proof: Trial | None, edits: Sequence[JudgeEdit]) -> Reviews:
+        """An edit is accepted only if every lens accepts it."""
+        run, task = self.change.run, self.change.task
+        if task.review == "none":
             return Reviews()
-        voices += [("whole", agent) for agent in config.review.panel]
-        replies = await together(*(self._ask(lens, agent, proof, edits) for lens, agent in voices))
+        panel = (Voice("whole", agent) for agent in run.config.review.panel)
+        voices = [*map(Voice, LENSES[task.review]), *panel]
+        replies = await together(*(self._ask(voice, proof, edits) for voice in voices))
 
-        remarks, reviewers, accepted = [], [], {edit.path for edit in edits}
-        for (lens, on_panel), reply in zip(voices, replies, strict=True):
-            voice = reply.agent + (" (panel)" if on_panel else "" if lens == "whole" else f" ({lens})")
-            if reply.result is None and not on_panel:
+        reviewers, remarks, accepted = list[str](), list[Remark](), {edit.path for edit in edits}
+        for voice, reply in zip(voices, replies, strict=True):
+            name, review = voice.name(reply.agent), reply.result
+            if review is None and not voice.panelist:
                 raise Incomplete(f"the review is incomplete. {reply.failure}")
-            if reply.result is None:
-                self.change.run.note(f"The panel lost {reply.agent}. {reply.failure}", task.id)
+            if review is None:
+                run.note(f"The panel lost {reply.agent}. {reply.failure}", task.id)
                 continue
-            reviewers.append(voice)
-            remarks += [self._weigh(finding, voice, bool(on_panel)) for finding in reply.result.findings]
-            accepted &= accepted if on_panel else set(reply.result.accepted)
-        if task.review == "deep" and "skeptic" in config.roles:
-            remarks = await self._doubt(remarks, edits)
+            reviewers.append(name)
+            if voice.panelist:
+                remarks += [Remark(finding, name, "advisory") for finding in review.findings]
+            else:
+                remarks += [self._weigh(finding, name) for finding in review.findings]
+                accepted &= {path.removeprefix("./") for path in review.accepted}
+        if task.review == "deep" and "skeptic" in run.config.roles:
+            remarks = await self._doubt(remarks)
         return Reviews(tuple(reviewers), tuple(remarks), frozenset(accepted))
 
-    async def _ask(
-        self, lens: str, agent: str | None, proof: Trial | None, edits: list[JudgeEdit]
-    ) -> Reply[Review]:
+    async def _ask(self, voice: Voice, proof: Trial | None, edits: Sequence[JudgeEdit]) -> Reply[Review]:
         change = self.change
+        key = f"{self.key}/review/{digest(voice.lens, voice.panelist, sorted(edit.path for edit in edits))}"
+        prompt = partial(for_reviewer, change, voice.lens, proof, edits, self.cut_off)
+        turn = Turn(key, REVIEWER, prompt, change.patch.commit, change.task.id, self.attempt, voice.panelist)
+        return await take(change.run, turn if voice.panelist else turn.gated(self._unsound))
 
-        def prompt() -> str:
-            touched = sorted({*change.judge_files, *change.edited_tests})
-            found = {"proof": proof, "edits": edits, "touched": touched, "outside": change.outside}
-            return prompts.render(
-                "reviewer", lens=lens, cut_off=self.cut_off, **found, **self._shown(), **self._earlier()
-            )
-
-        key = f"{self.key}/review/{digest(lens, agent, sorted(edit.path for edit in edits))}"
-        turn = Turn(key, REVIEWER, prompt, change.patch.commit, change.task.id, self.attempt, agent)
-        return await take(change.run, turn if agent else turn.gated(self._unsound))
-
-    async def _doubt(self, remarks: list[Remark], edits: list[JudgeEdit]) -> list[Remark]:
+    async def _doubt(self, remarks: list[Remark]) -> list[Remark]:
+        """A skeptic may refute a blocking finding, but only by citing a line that exists."""
         blocking = [remark for remark in remarks if remark.standing == "blocking"]
         if not blocking:
             return remarks
         change, findings = self.change, listed(remark.finding for remark in blocking)
-        prompt = partial(prompts.render, "skeptic", findings=findings, **self._shown())
-        key = f"{self.key}/skeptic/{digest(findings)}"
-        reply = await take(
-            change.run, Turn(key, SKEPTIC, prompt, change.patch.commit, change.task.id, self.attempt)
-        )
+        key, prompt = f"{self.key}/skeptic/{digest(findings)}", partial(for_skeptic, change, findings)
+        turn = Turn(key, SKEPTIC, prompt, change.patch.commit, change.task.id, self.attempt)
+        doubts = (await take(change.run, turn)).result
         refuted = {
             blocking[doubt.finding - 1]: f"{doubt.why} ({doubt.path}:{doubt.line})"
-            for doubt in (reply.result.refuted if reply.result else ())
+            for doubt in (doubts.refuted if doubts else ())
             if 0 < doubt.finding <= len(blocking) and self._resolves(doubt.path, doubt.line)
         }
         return [Remark(r.finding, r.voice, "refuted", refuted[r]) if r in refuted else r for r in remarks]
 
-    def _weigh(self, finding: Finding, voice: str, is_advice: bool) -> Remark:
-        if is_advice:
-            return Remark(finding, voice, "advisory")
-        flaw = None if finding.kind in BLOCKING else self._flaw(finding)
-        return Remark(
-            finding, voice, "blocking" if flaw or finding.kind in BLOCKING else "carried", flaw or ""
-        )
+    def _weigh(self, finding: Finding, voice: str) -> Remark:
+        if finding.kind in BLOCKING:
+            return Remark(finding, voice, "blocking")
+        flaw = self._flaw(finding)
+        return Remark(finding, voice, "blocking", flaw) if flaw else Remark(finding, voice, "carried")
 
     def _flaw(self, finding: Finding) -> str | None:
         if finding.kind is None:
@@ -120,47 +125,3 @@ class Hearing:
     def _resolves(self, path: str | None, line: int | None) -> bool:
         content = self.change.after(path.removeprefix("./")) if path else None
         return content is not None and 0 < (line or 0) <= len(content.splitlines())
-
-    def _shown(self) -> dict[str, Any]:
-        change, state = self.change, self.change.run.state
-        diff, left_out = _within_bounds(change.diff)
-        attempt = state.tasks[change.task.id].attempt
-        notes = (*attempt.settled, *state.tasks[change.task.id].notes) if attempt else ()
-        return {
-            "task": change.task,
-            "notes": notes,
-            "base": change.patch.base,
-            "diff": diff,
-            "left_out": left_out,
-        }
-
-    def _earlier(self) -> dict[str, str]:
-        change = self.change
-        last = change.run.state.tasks[change.task.id].evidence
-        findings = (
-            [remark.finding for remark in last.remarks if remark.standing == "blocking"] if last else []
-        )
-        if not last or not findings:
-            return {"earlier": ""}
-        then = change.repo.merge(last.patch.base, change.patch.base, last.patch.commit).tree
-        since, _ = _within_bounds(change.repo.diff(then, change.patch.commit))
-        return {"earlier": listed(findings), "since": since or "Nothing."}
-
-
-def listed(findings: Iterable[Finding]) -> str:
-    return "\n".join(
-        f"{number}. {finding.place} {finding.kind}: {finding.title} {finding.detail}".rstrip()
-        for number, finding in enumerate(findings, 1)
-    )
-
-
-def _within_bounds(diff: str) -> tuple[str, list[str]]:
-    """As many whole files as fit, smallest first, and the names of the rest."""
-    parts = re.split(r"(?m)^(?=diff --git )", diff)
-    room, left_out = LONGEST_DIFF, set()
-    for part in sorted(parts, key=len):
-        room -= len(part)
-        if room < 0:
-            left_out.add(part)
-    names = [part.partition("\n")[0].rpartition(" b/")[2] for part in parts if part in left_out]
-    return "".join(part for part in parts if part not in left_out), names

@@ -8,6 +8,7 @@ from towpath.model.evidence import Receipt
 
 NOTHING_COLLECTED = 5
 """The exit status of pytest and unittest when there is no test to run."""
+UNNAMED = "unnamed test"
 
 
 @dataclass(frozen=True)
@@ -28,8 +29,24 @@ class Verdict:
         return tests_run(self.results)
 
     @property
+    def found_no_test(self) -> bool:
+        """A runner spoke, and had nothing to run."""
+        return self.results is not None and not self.ran
+
+    @property
     def is_per_test(self) -> bool:
         return self.failures != (self.name,)
+
+    @property
+    def green(self) -> set[str]:
+        """What passed with no excuse: tests, and the check itself if it ran in full."""
+        is_whole = self.receipt.scope == "full" and self.receipt.status == 0
+        return {*with_outcome(self.results, "passed"), *[self.name] * is_whole}
+
+    @property
+    def red(self) -> set[str]:
+        """What failed, excused or not."""
+        return {*with_outcome(self.results, "failed"), *[self.name] * bool(self.receipt.status)}
 
     def only(self, failures: Collection[str]) -> "Verdict":
         kept = tuple(failure for failure in self.failures if failure in failures)
@@ -42,6 +59,10 @@ def tests_run(results: Results | None) -> int:
 
 def with_outcome(results: Results | None, outcome: str) -> list[str]:
     return [test for test, ended in results.tests.items() if ended == outcome] if results else []
+
+
+def names_every_test(results: Results) -> bool:
+    return len(with_outcome(results, "passed")) == results.passed
 
 
 def judge(
@@ -72,13 +93,14 @@ def judge(
 
 def lost_tests(before: Results | None, after: Results | None) -> list[str]:
     """Those that passed, and are now missing or skipped. Where a runner names none, counts have to do."""
-    if not before or not after:
+    if not before:
         return []
-    passed = with_outcome(before, "passed")
-    if len(passed) == before.passed and (with_outcome(after, "passed") or not after.passed):
+    after = after or Results()
+    if names_every_test(before) and (with_outcome(after, "passed") or not after.passed):
+        passed = with_outcome(before, "passed")
         return [test for test in passed if after.tests.get(test, "skipped") == "skipped"]
     fewer = max(before.passed - tests_run(after), after.skipped - before.skipped)
-    return [f"unnamed test {number + 1}" for number in range(fewer)]
+    return [f"{UNNAMED} {number + 1}" for number in range(fewer)]
 
 
 def some(names: Iterable[str], most: int = 5) -> str:
