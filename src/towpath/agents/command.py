@@ -1,5 +1,7 @@
 """Any program as an agent: the prompt on stdin, the result and the usage in files."""
 
+from typing import Literal
+
 import msgspec
 
 from towpath.agents.base import Adapter, Launch, crashed
@@ -16,6 +18,12 @@ class UsageFile(msgspec.Struct):
     cache_read: Tokens = 0
 
 
+class FailureFile(msgspec.Struct):
+    kind: Literal["limit", "server", "login", "overflow"]
+    detail: str = ""
+    resets_at: float | None = None
+
+
 class CommandAdapter(Adapter):
     def launch(self) -> Launch:
         turn = self.invocation
@@ -28,6 +36,7 @@ class CommandAdapter(Adapter):
             "TOWPATH_SCHEMA": str(schema),
             "TOWPATH_RESULT": str(turn.exchange / "result.json"),
             "TOWPATH_USAGE": str(turn.exchange / "usage.json"),
+            "TOWPATH_FAILURE": str(turn.exchange / "failure.json"),
         }
         if turn.task is not None:
             env["TOWPATH_TASK"] = turn.task
@@ -45,7 +54,7 @@ class CommandAdapter(Adapter):
 
     def report(self, exit_status: int, stderr_tail: str) -> Report:
         result = None
-        failure = crashed(exit_status, stderr_tail) if exit_status else None
+        failure = self._declared_failure() or (crashed(exit_status, stderr_tail) if exit_status else None)
         try:
             result = msgspec.json.decode(read_small(self.invocation.exchange / "result.json"))
         except FileNotFoundError:
@@ -53,3 +62,13 @@ class CommandAdapter(Adapter):
         except UNREADABLE as error:
             failure = failure or Failure("malformed", f"The result file cannot be read: {error}")
         return Report(result, failure, self.spent(), self.invocation.agent.model)
+
+    def _declared_failure(self) -> Failure | None:
+        path = self.invocation.exchange / "failure.json"
+        try:
+            written = msgspec.json.decode(read_small(path), type=FailureFile)
+        except FileNotFoundError:
+            return None
+        except UNREADABLE as error:
+            return Failure("crash", f"The failure file cannot be read: {error}")
+        return Failure(written.kind, written.detail[:2000], written.resets_at)
