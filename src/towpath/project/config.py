@@ -12,6 +12,7 @@ import msgspec
 
 from towpath.model.config import CHORES, ROLES, Config
 from towpath.model.errors import BadInput
+from towpath.model.secrets import masked
 from towpath.project.files import convert, nearest, read_toml
 
 FILE_NAME = "towpath.toml"
@@ -111,11 +112,12 @@ def _workspace_faults(config: Config) -> Faults:
 
 def differences(old: Config, new: Config) -> list[str]:
     before, after = (dict(_settings(msgspec.to_builtins(config), "")) for config in (old, new))
-    return [
+    lines = (
         f"{key}: {before.get(key, 'not set')} -> {after.get(key, 'not set')}"
         for key in before | after
         if before.get(key) != after.get(key)
-    ]
+    )
+    return [masked(line) if line.startswith("notices.") else line for line in lines]
 
 
 def _settings(table: dict[str, Any], prefix: str) -> Iterator[tuple[str, str]]:

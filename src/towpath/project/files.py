@@ -12,6 +12,7 @@ from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin
 import msgspec
 
 from towpath.model.errors import BadInput
+from towpath.model.secrets import masked
 
 T = TypeVar("T")
 Place = tuple[str, ...]
@@ -60,7 +61,7 @@ def read_toml(path: Path, code: str) -> dict[str, Any]:
         message = f"{path} is not valid TOML: {error}."
         if line := re.search(r"at line (\d+)", str(error)):
             culprit = text.split("\n")[int(line[1]) - 1]
-            message += f" That line is {culprit[:120]!r}."
+            message += f" That line is {masked(culprit)[:120]!r}."
         raise BadInput(code, message, fix='Write it as key = "value", with straight quotes.') from None
 
 
@@ -107,7 +108,7 @@ def _fault(data: object, kind: Any, place: Place, homes: dict[str, str]) -> tupl
     expected = re.sub(r"`(.+?)`", _type_in_words, cause.partition(", got ")[0]).removeprefix("Expected ")
     if isinstance(data, dict) and expected == TYPE_WORDS["array"]:
         return place, "expected a list, got one table", f"Write [[{place[-1]}]], with double brackets."
-    return place, f"expected {expected}, got {data!r:.80}", f"Write {expected} there."
+    return place, f"expected {expected}, got {masked(repr(data)):.80}", f"Write {expected} there."
 
 
 def _type_in_words(names: re.Match[str]) -> str:
