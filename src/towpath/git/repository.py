@@ -122,9 +122,13 @@ class Repository(Objects):
     def delete_ref(self, ref: str) -> None:
         self._update_ref(ref, "-d", ref)
 
-    def _update_ref(self, ref: str, *args: str) -> None:
+    def await_ref(self, ref: str) -> None:
+        """Before writing one of our refs, which a killed git may have left locked."""
         if ref.startswith(OUR_REFS) and ".." not in ref:
             _outlast(self.common_dir / f"{ref}.lock")
+
+    def _update_ref(self, ref: str, *args: str) -> None:
+        self.await_ref(ref)
         self.git("update-ref", "--no-deref", *args)
 
     def _status(self, *options: str) -> list[str]:

@@ -119,6 +119,8 @@ def _base(project: Project, on: str | None) -> tuple[str, str]:
         return first, repo.branch_name() or first[:12]
     if on in project.runs:
         earlier = Ledger(project, on).state
+        if reviewed := earlier.started.under_review:
+            return reviewed, reviewed[:12]
         return repo.resolve(f"refs/heads/{earlier.started.branch}") or earlier.tip, earlier.started.branch
     if commit := repo.resolve(on):
         return commit, on

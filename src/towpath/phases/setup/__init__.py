@@ -9,6 +9,7 @@ from towpath.agents import check_agent
 from towpath.engine.checks import Check, base_receipt
 from towpath.engine.run import Run, together
 from towpath.model.events import BaseProved, FlakesSeen
+from towpath.model.state import State
 from towpath.phases.judge.verdict import Verdict
 from towpath.phases.setup.cache import remembered
 from towpath.phases.setup.diagnosis import refusal_for
@@ -17,8 +18,7 @@ from towpath.phases.setup.services import Services, shares_a_database
 
 
 async def set_up(run: Run) -> None:
-    for name in _agents_in_use(run):
-        check_agent(name, run.config.agents[name], os.environ)
+    check_agents(run.state)
     services = await Services.start(run)
     if shares_a_database(run):
         run.slots.size = 1
@@ -38,13 +38,13 @@ async def set_up(run: Run) -> None:
     run.record(BaseProved({verdict.name: verdict.receipt.key for verdict in verdicts}, tuple(failing)))
 
 
-def _agents_in_use(run: Run) -> list[str]:
-    config = run.config
-    roles = {"planner", "coder", "reviewer", *config.roles} - (
-        {"planner"} if run.state.started.plan else set()
-    )
+def check_agents(state: State) -> None:
+    """Refuse a run for which an agent, or its stand-in, could not start."""
+    config, unused = state.config, {"planner"} if state.started.plan else set()
+    roles = {"planner", "coder", "reviewer", *config.roles} - unused
     fallbacks = (agent.fallback for agent in config.agents.values() if agent.fallback)
-    return sorted({*map(config.agent_for, roles), *config.review.panel, *fallbacks})
+    for name in sorted({*map(config.agent_for, roles), *config.review.panel, *fallbacks}):
+        check_agent(name, config.agents[name], os.environ)
 
 
 def _base_checks(run: Run) -> list[Check]:
