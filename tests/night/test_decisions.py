@@ -187,3 +187,17 @@ def test_a_coder_that_never_stops_asking_is_blocked_and_nothing_lands(world):
 
     assert (done.states, len(world.turns)) == ({"a": "blocked"}, 6), done
     assert decisions(done)["d1"]["options"] == {"a": "Go", "b": "Stay"}
+
+
+def test_revoking_the_consent_to_a_red_base_holds_the_run_and_keeps_its_receipts(world):
+    world.project(commands={"test": "echo broken; exit 1"})
+    assert world.build(task("a"), flags=["--unattended"]).status == 4
+    world.answer("d1a")
+    assert world.resume().status == 0
+
+    world.answer("--revoke", "d1")
+
+    assert world.resume().status == 4
+    world.answer("d1a")
+    assert world.resume().status == 0
+    assert world.turns == ["coder.a.1", "reviewer.a.1"]

@@ -1,6 +1,11 @@
+import random
+
+import pytest
+
 from support.night import (
     APPROVES,
     HANGS,
+    LONG,
     REJECTS,
     WORK,
     asks,
@@ -162,3 +167,27 @@ def test_retry_asks_again_for_a_review_that_was_lost_but_not_for_the_code(world)
 
     assert world.resume().status == 0
     assert world.turns == ["coder.a.1", *["reviewer.a.1"] * 3]
+
+
+@pytest.mark.parametrize("seed", range(30 if LONG else 2))
+def test_commands_at_random_moments_leave_the_branch_as_the_journal_says(world, seed):
+    chance = random.Random(seed)
+    world.project().script("coder", "sleep 0.3", 'echo "$NTH" >> "$TOWPATH_TASK.txt"')
+    driver = live(world, task("a"), task("b", needs=["a"]), task("c"), task("d", needs=["c"]), task("e"))
+    eventually(lambda: world.turns)
+    for _ in range(4):
+        commands = chance.choices([["undo", "--yes"], ["skip"], ["retry"], ["tell", "More"]], k=2)
+        racers = [world.start(verb, chance.choice("abcde"), *rest, "--json") for verb, *rest in commands]
+        for said in map(world.finish, racers):
+            assert said.status == 0 or code(said)[1] in ("already_landed", "not_blocked"), said
+        if driver.poll() is not None:
+            assert world.finish(driver).status == 0
+            driver = world.start("resume", "--json")
+    assert world.finish(driver).status == 0
+
+    done = world.resume()
+
+    assert done.status == 0, done
+    landed = {f"{name}.txt" for name, state in done.states.items() if state != "skipped"}
+    assert world.files(done.json["branch"]) == {"README.md", *landed}
+    assert leases(world) == []
