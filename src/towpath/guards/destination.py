@@ -22,16 +22,16 @@ class Destination:
         return " ".join(re.sub(r"(?<=://)[^/]*@", "", url) for url in self.urls)
 
     @cached_property
-    def refs(self) -> dict[str, str]:
-        """By its own word, as tracking refs may describe another place. If it is silent, nothing is known."""
-        first, *others = map(self._listing, self.urls)
-        return {ref: name for ref, name in first.items() if all(each.get(ref) == name for each in others)}
+    def refs(self) -> dict[str, str] | None:
+        """By its own word, since tracking refs may describe another place. None if it does not answer."""
+        listings = []
+        for url in self.urls:
+            done = self.repo.git.run("ls-remote", "--", url, ok=range(256))
+            if done.returncode:
+                return None
+            listings.append(set(done.stdout.decode(errors="replace").splitlines()))
+        return {ref: name for name, _, ref in (line.partition("\t") for line in set.intersection(*listings))}
 
     @property
     def known(self) -> list[str]:
-        return sorted(set(self.refs.values()))
-
-    def _listing(self, url: str) -> dict[str, str]:
-        done = self.repo.git.run("ls-remote", "--", url, ok=range(256))
-        lines = done.stdout.decode(errors="replace").splitlines() if done.returncode == 0 else []
-        return {ref: name for name, _, ref in (line.partition("\t") for line in lines)}
+        return sorted(set((self.refs or {}).values()))

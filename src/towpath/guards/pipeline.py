@@ -1,5 +1,6 @@
 """One git command feeding another, read as a stream, since history does not fit in memory."""
 
+import fcntl
 import os
 import subprocess
 import tempfile
@@ -57,7 +58,7 @@ def pipeline(repo: Repository, input: bytes, *commands: Sequence[str]) -> Iterat
         deadline.start()
         stack.callback(deadline.cancel)
         yield stream
-        if any([process.wait() for process in processes]):
+        if any(process.wait() for process in processes):
             errors.seek(0)
             message = f"git stopped half-way: {errors.read(2000).decode(errors='replace').strip()}"
             raise Refused("git_failed", message, fix="Mend what `git fsck` reports, then try again.")
@@ -73,7 +74,5 @@ def items(stream: IO[bytes]) -> Iterator[str]:
 
 def _widen(pipe: IO[bytes]) -> None:
     """Where the system allows it, so that git reads on while a large file is being scanned."""
-    import fcntl
-
     with suppress(AttributeError, OSError):
         fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, 1 << 20)
