@@ -32,7 +32,7 @@ class Receipt(Record, frozen=True):
 class Fault(Record, frozen=True):
     """One reason for which an attempt goes back."""
 
-    kind: Literal["empty", "check", "proof", "judge", "review", "conflict", "head", "cut_off"]
+    kind: Literal["empty", "check", "proof", "judge", "review", "conflict", "head", "guard", "cut_off"]
     summary: str
     detail: str = ""
     paths: tuple[str, ...] = ()

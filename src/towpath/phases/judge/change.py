@@ -9,7 +9,7 @@ from towpath.engine.run import Run
 from towpath.evidence.manifests import with_base_judge
 from towpath.evidence.paths import Kind, classify, holds_inline_tests, named_by
 from towpath.evidence.reach import reaches_out
-from towpath.model.config import checks_among
+from towpath.model.config import checks_among, shell_text
 from towpath.model.evidence import Patch
 from towpath.model.plan import Task
 from towpath.project.globs import covers
@@ -20,6 +20,7 @@ Splice = Callable[[str, bytes | None, bytes | None], bytes | None]
 
 CHECK_SCRIPT = re.compile(r"(run[_-])?(checks?|verify|tests?)([_-].*\.sh|\.\w+)?")
 """A file so named is a test, if `verify` names it."""
+HARNESS = re.compile(r"(^|[/_-])(run|check|verify|test|lint|suite|ci|script|tool)s?([/._-]|$)|runtests")
 
 
 class Change:
@@ -42,10 +43,8 @@ class Change:
     @cached_property
     def judge_files(self) -> list[str]:
         """What defines the checks, or could, among the files that it changes."""
-        commands = checks_among(self.run.state.commands).values()
-        is_run = named_by(commands, self.before) if self.of_kind("code", "test") else set()
         manifests = (path for path in self.of_kind("manifest") if self._edits_scripts(path))
-        return sorted({*self.of_kind("judge"), *manifests, *(is_run & self.status.keys())})
+        return sorted({*self.of_kind("judge"), *manifests, *self._harness()})
 
     @cached_property
     def source(self) -> list[str]:
@@ -127,6 +126,16 @@ class Change:
     def _classify(self, path: str) -> Kind:
         is_script = CHECK_SCRIPT.fullmatch(PurePosixPath(path).name) and self.verify_names(path)
         return "test" if is_script else classify(path)
+
+    def _harness(self) -> set[str]:
+        """The changed files that the checks run, less the program that they run in order to test it."""
+        if not self.of_kind("code", "test"):
+            return set()
+        commands = checks_among(self.run.state.commands).values()
+        are_run, code = named_by(commands, self.before) & self.status.keys(), set(self.of_kind("code"))
+        words = {word.removeprefix("./") for command in commands for word in shell_text(command).split()}
+        programs = {path for path in are_run & code if path not in words and not HARNESS.search(path)}
+        return are_run - {path for path in programs if self.is_named(path) or code <= are_run}
 
     def _edits_scripts(self, path: str) -> bool:
         new = self.after(path)
