@@ -49,7 +49,8 @@ RULE_NAMES = (*TOKENS, "private-key")
 WORDS = "example|sample|placeholder|your[_-]?(?:api|key|token)|dummy|redacted|changeme|xxxxxx"
 DOCUMENTED = "16C7e42F292c6912E771|1B4a2e77838347a7E420|Eby8vdM02xNOcqFlqUwJ"
 """From the tokens in GitHub's manual, and from the fixed key of Azure's storage emulator."""
-PLACEHOLDER = re.compile(f"(?i:{WORDS})|{DOCUMENTED}".encode())
+PROSE = "^ASIA[A-Z]+$|(?:[-_][a-z]+){5}$"
+PLACEHOLDER = re.compile(f"(?i:{WORDS})|{DOCUMENTED}|{PROSE}".encode())
 ENCODED = re.compile(rb"[A-Za-z0-9][A-Za-z0-9+/_-]{2}")
 
 
