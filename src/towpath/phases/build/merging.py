@@ -1,6 +1,5 @@
 """Put a patch on top of another commit."""
 
-import re
 from collections.abc import Iterable, Sequence
 
 from towpath.engine.checks import Check, run_check
@@ -8,17 +7,13 @@ from towpath.engine.run import Run
 from towpath.evidence.errors import first_error
 from towpath.evidence.paths import classify
 from towpath.git import Merge
+from towpath.guards.migrations import clashes, numbered
 from towpath.model.config import Command, shell_text
 from towpath.model.evidence import Fault, Patch
 from towpath.phases.judge.change import Change
 from towpath.phases.judge.verdict import some
 from towpath.project.globs import covers
 from towpath.runners.instructions import role_identity
-
-MIGRATION = re.compile(
-    r"(?i)((?:.*/)?(?:migrations?|migrate|versions)/(?:.*/)??)v?(\d+(?:[._-]\d+)*)(?=[_.-])([^./]*)"
-)
-"""A folder, a number and a name. The `up` and `down` files of one migration have all three in common."""
 
 
 async def combine(run: Run, task: str, patch: Patch, onto: str) -> Merge:
@@ -53,20 +48,17 @@ def conflict(paths: Sequence[str]) -> Fault:
 
 def migration_clash(change: Change, onto: str) -> Fault | None:
     """Two migrations with one number merge cleanly, and break later."""
-    mine = _numbered(path for path, status in change.status.items() if status == "A")
+    settings = change.run.config.guards.migrations
+    folders = settings.folders if settings else ()
+    mine = numbered((path for path, status in change.status.items() if status == "A"), folders)
     if not mine:
         return None
     staying = (path for path in change.repo.files(onto) if change.status.get(path) != "D")
-    for number, theirs in _numbered(staying).items():
-        if (ours := mine.get(number)) and ours[3] != theirs[3]:
-            summary = f"the migration {ours.string} has the number of {theirs.string}, which has landed"
-            folder = ours[1].removesuffix("/")
-            return Fault("conflict", summary, "Renumber yours so that it follows the last one.", (folder,))
+    for ours, theirs in clashes(mine, numbered(staying, folders)):
+        summary = f"the migration {ours.path} has the number of {theirs.path}, which has landed"
+        advice = "Renumber yours so that it follows the last one."
+        return Fault("conflict", summary, advice, (ours.folder,))
     return None
-
-
-def _numbered(paths: Iterable[str]) -> dict[tuple[str, str], re.Match[str]]:
-    return {(found[1], found[2].lstrip("0")): found for found in map(MIGRATION.match, paths) if found}
 
 
 def _covered(glob: str, paths: Iterable[str]) -> list[str]:

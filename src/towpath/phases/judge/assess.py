@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from towpath.model.config import Command, checks_among
 from towpath.model.events import Assessed
 from towpath.model.evidence import Evidence, Fault
+from towpath.phases.guarding import guard
 from towpath.phases.judge.change import Change
 from towpath.phases.judge.examination import Examination, Known
 from towpath.phases.judge.review import Hearing, Reviews
@@ -18,6 +19,8 @@ from towpath.phases.judge.verdict import some
 async def assess(hearing: Hearing, agent: str, *, thorough: bool = False) -> Evidence | list[Fault]:
     """No reviewer is paid for a patch that fails a quick check, unless this is to be `thorough`."""
     change, run = hearing.change, hearing.change.run
+    if faults := await guard(change):
+        return faults
     suite, brought = await _suite_for(change)
     examination = Examination(suite, change)
     try:
