@@ -1,6 +1,6 @@
 import shlex
 
-from support.night import APPROVES, WORK, code, kill, live, reached, recorded
+from support.night import APPROVES, WORK, at_first, code, kill, live, reached, recorded
 from support.world import awaits, costs, eventually, task
 
 
@@ -25,6 +25,23 @@ def test_a_turn_that_outgrows_its_slice_takes_another_without_stopping(world):
 
     assert world.finish(driver).status == 0
     assert world.turns.count("coder.a.1") == 1
+
+
+def test_a_turn_that_ran_out_of_its_slice_gets_at_least_twice_what_it_spent(world):
+    world.project(limits={"usd": 100, "parallel": 2}).script("coder.big", awaits("go"), WORK)
+    world.script("coder.small", at_first(costs(2) + "sleep 600"), WORK)
+    tasks = (
+        task("small"),
+        task("big", estimate=99, review="none"),
+        task("later", needs=["small"], estimate=99),
+    )
+    driver = live(world, *tasks)
+    eventually(lambda: recorded(world, "TurnEnded"))
+    world.release("go")
+
+    assert world.finish(driver).status == 0
+    first, second, _ = (turn["usd"] for turn in world.events("TurnStarted") if turn["task"] == "small")
+    assert (first, min(second, 4)) == (1, 4)
 
 
 def test_the_ceiling_stops_a_streaming_turn_on_the_record_and_a_larger_budget_goes_on(world):

@@ -61,7 +61,8 @@ def _event_lines(ledger: Ledger, event: RunEvent, at: float) -> list[str]:
 
 def _event_data(ledger: Ledger, event: RunEvent, at: float) -> dict[str, Any]:
     data: dict[str, Any] = {"at": at, **to_builtins(event), **_files(ledger, event)}
-    data.get("config", {}).pop("notices", None)  # A notifier's URL is a password.
+    for secret in ("notices", "guards"):  # A notifier's URL is a password, and sealed text is spelt out.
+        data.get("config", {}).pop(secret, None)
     return data
 
 

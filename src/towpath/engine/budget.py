@@ -25,7 +25,9 @@ async def next_slice(run: Run, role: str, agent: str, task: str | None) -> float
         free = accounts.unreserved(run.limits.usd)
         least = max(LEAST_SLICE, accounts.cheapest.get((role, agent), 0))
         if free >= least:
-            return round(max(least, free * _share(run, role, task)), 6)
+            # A slice that is smaller than one model call would be paid for again and again, for nothing.
+            grown = min(free, 2 * accounts.outgrown.get((role, task), 0))
+            return round(max(least, grown, free * _share(run, role, task)), 6)
         if all(turn.done() for turn in run.turns.values()):
             raise _reached(run, role)
         await run.changed()

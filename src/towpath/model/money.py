@@ -67,6 +67,8 @@ class Accounts:
     by_task: dict[str | None, Tally] = field(default_factory=lambda: defaultdict(Tally))
     cheapest: dict[tuple[str, str], float] = field(default_factory=dict)
     """The least that a whole turn has cost, by role and agent."""
+    outgrown: dict[tuple[str, str | None], float] = field(default_factory=dict)
+    """What a turn had cost when it last ran out of its slice, by role and task."""
 
     def open(self, turn: TurnStarted) -> None:
         self.started[turn.key] = turn
@@ -78,6 +80,8 @@ class Accounts:
         self.spent.add(turn.report.usage)
         started, usd = self.started[turn.key], turn.report.usage.usd
         self.by_task[started.task].add(turn.report.usage)
+        if usd and turn.report.failure and turn.report.failure.kind == "slice":
+            self.outgrown[started.role, started.task] = usd
         if usd is not None and not turn.report.failure:
             kind = (started.role, started.agent)
             self.cheapest[kind] = min(usd, self.cheapest.get(kind, usd))

@@ -80,19 +80,14 @@ class State:
 
     @property
     def commands(self) -> dict[str, Command]:
-        return self.commands_at(None)
+        return self.commands_with(self.landed)
 
-    def commands_at(self, last: Entry | None) -> dict[str, Command]:
+    def commands_with(self, work: Iterable[Evidence]) -> dict[str, Command]:
         """The owner's commands outrank the plan's, and those outrank the ones that tasks brought."""
         declared = (self.plan.commands if self.plan else {}) | self.config.commands
         if "test" in declared:
             return declared
-        brought: dict[str, Command] = {}
-        for entry in self.entries:
-            if entry.task and (evidence := self.tasks[entry.task].evidence):
-                brought |= evidence.commands
-            if last and entry.commit == last.commit:
-                break
+        brought = {name: command for evidence in work for name, command in evidence.commands.items()}
         return brought | declared
 
     @property

@@ -40,10 +40,8 @@ class Suite:
         cls, run: Run, work: Sequence[Evidence], change: Change | None = None, wide: bool = True
     ) -> Self:
         """For a tree that holds this work: with the checks that it brought, and none that came later."""
-        declared = (run.state.plan.commands if run.state.plan else {}) | run.config.commands
-        brought = {name: command for evidence in work for name, command in evidence.commands.items()}
         mended = frozenset(test for evidence in work for test in evidence.fixed)
-        return cls(run, declared if "test" in declared else brought | declared, change, wide, mended=mended)
+        return cls(run, run.state.commands_with(work), change, wide, mended=mended)
 
     @property
     def names(self) -> list[str]:
