@@ -139,7 +139,7 @@ def test_staged_works_before_the_first_commit_and_with_sha256(world):
         (("--range", "HEAD...HEAD"), "bad_range"),
         (("--range=--all",), "bad_range"),
         (("--only", "secret"), "unknown_guard"),
-        (("--remote", "orign"), "no_remote"),
+        (("--remote", "orign"), "unknown_remote"),
         (("--staged", "--remote", "origin"), "bad_usage"),
         (("--pre-push",), "bad_push_input"),
     ],

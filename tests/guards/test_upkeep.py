@@ -12,16 +12,16 @@ def test_generators_run_only_with_consent_and_never_in_the_checkout(clone):
     assert clone.guard("generated")["result"] == "incomplete"
     assert clone.towpath("guard", "hook", "install", "--only", "generated").status == 3
     assert not (clone.world.shared / "ran").exists()
-    assert clone.found("generated", "--run-commands") == {("upper", "out", None), ("upper", "extra", None)}
+    assert clone.found("generated", "--trust") == {("upper", "out", None), ("upper", "extra", None)}
     assert clone.git("status", "--porcelain") == ""
     write(clone.path, {"out": "NEW", "extra": ""})
     clone.git("add", "-A")
-    assert clone.guard("generated", "--staged", "--run-commands")["result"] == "pass"
+    assert clone.guard("generated", "--staged", "--trust")["result"] == "pass"
 
 
 def test_a_generator_that_fails_is_no_pass(clone):
     clone.declare(generated={"api": ["no-such-generator"]})
-    assert clone.guard("generated", "--run-commands")["result"] == "incomplete"
+    assert clone.guard("generated", "--trust")["result"] == "incomplete"
 
 
 @pytest.mark.parametrize("row", ["{path}", "- {path}: what it does", "| `{path}` | |", "| {path} | |"])

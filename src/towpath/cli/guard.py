@@ -21,7 +21,7 @@ from towpath.model.guards import NAMES, GuardResult, Name
 MOST_SHOWN = 30
 
 consent_option = click.option(
-    "--run-commands",
+    "--trust",
     "consent",
     is_flag=True,
     help="Let `generated` run the commands that the repository declares.",
@@ -100,7 +100,7 @@ def install(only: tuple[str, ...], consent: bool) -> None:
     names, found = _names(only) or LEAK_GUARDS, Hook(Repository.discover(Path.cwd()))
     if "generated" in names and not consent:
         message = "`generated` would run the repository's commands at every push."
-        raise Refused("consent_needed", message, fix="If you trust them, add --run-commands.")
+        raise Refused("consent_needed", message, fix="If you trust them, add --trust.")
     found.install(names, consent=consent)
     _show_hook(found)
 

@@ -12,7 +12,7 @@ from towpath.guards.matcher import Matcher, Rule, matches_of, readings
 from towpath.guards.outgoing import Outgoing, Stored
 from towpath.model.guards import Gap
 
-WINDOW = 4 << 20
+WINDOW = 1 << 20
 OVERLAP = 64 << 10
 """A match no longer than this is found even where two windows meet."""
 MOST_HITS = 20

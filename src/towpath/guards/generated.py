@@ -26,7 +26,7 @@ def check(repo: Repository, configs: list[Config], heads: list[str], *, consent:
             shell_text(command) for command in (install, *(each for _, each in generators)) if command
         )
         cause = f"It would run commands that the repository declares: {redact(commands)}"
-        return conclude("generated", gaps=[Gap(cause, "If you trust them, add --run-commands.")])
+        return conclude("generated", gaps=[Gap(cause, "If you trust them, add --trust.")])
     findings: list[GuardFinding] = []
     try:
         for head in heads:

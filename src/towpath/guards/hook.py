@@ -19,7 +19,7 @@ from towpath.model import Record
 from towpath.model.errors import Refused
 
 BLOCK = """\
-# >>> towpath guard: `towpath guard hook remove` takes this block out
+# >>> Towpath guards: `towpath guard hook remove` takes this block out
 towpath_refs=$(cat)
 if [ -n "$towpath_refs" ]; then
 printf '%s\\n' "$towpath_refs" | {command} || exit
@@ -27,10 +27,10 @@ exec <<TOWPATH
 $towpath_refs
 TOWPATH
 fi
-# <<< towpath guard
+# <<< Towpath guards
 """
 RELAY = '{ own="$(git rev-parse --git-common-dir)/towpath/pre-push"; [ ! -f "$own" ] || sh "$own" "$@"; }'
-OURS = re.compile(r"(?ms)^# >>> towpath guard.*?^# <<< towpath guard\n")
+OURS = re.compile(r"(?ms)^# >>> Towpath guards.*?^# <<< Towpath guards\n")
 COMMAND = re.compile(r"(?m)(?:^exec | \| )(.+ -Pm towpath guard run .*) --pre-push ")
 SHELL = re.compile(r"#!.*[/ ](?:ba|da|k|z)?sh\b.*\n")
 
@@ -62,7 +62,7 @@ class Hook:
 
     def install(self, guards: Sequence[str], *, consent: bool) -> None:
         words = [sys.executable, "-Pm", "towpath", "guard", "run", "--only", ",".join(guards)]
-        command = shlex.join([*words, *["--run-commands"] * consent]) + ' --pre-push -- "$@"'
+        command = shlex.join([*words, *["--trust"] * consent]) + ' --pre-push -- "$@"'
         if not self.path.parent.resolve().is_relative_to(self.repo.common_dir.resolve()):
             _replace(self.own, f"#!/bin/sh\nexec {command}\n", 0o755)
             command = RELAY
@@ -97,9 +97,7 @@ class Hook:
         if not (command := COMMAND.search(_text(self.own) if RELAY in block[0] else block[0])):
             return None
         words = shlex.split(command[1])
-        return Installed(
-            tuple(words[words.index("--only") + 1].split(",")), words[0], "--run-commands" in words
-        )
+        return Installed(tuple(words[words.index("--only") + 1].split(",")), words[0], "--trust" in words)
 
     def _keep(self) -> None:
         """A second name first, so that at no instant is there no hook."""

@@ -90,6 +90,6 @@ def _census(
 
     if remote is None:
         fix = "Give --remote NAME, or set pull_requests = false in [guards.migrations]."
-        raise Refused("no_remote", "There is no one remote whose pull requests could be listed.", fix=fix)
+        raise Refused("no_census", "There is no one remote whose pull requests could be listed.", fix=fix)
     files = GitHub.of(repo, remote).open_pull_request_files(but=own_branch)
     return {f"in pull request {n}": set(numbered(paths, settings.folders)) for n, paths in files.items()}

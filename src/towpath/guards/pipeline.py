@@ -16,7 +16,7 @@ from towpath.model.errors import Refused
 BUFFER = 1 << 18
 FRUGAL = (
     "core.bigFileThreshold=16m",
-    "core.deltaBaseCacheLimit=64m",
+    "core.deltaBaseCacheLimit=32m",
     "core.packedGitLimit=16m",
     "core.packedGitWindowSize=4m",
 )

@@ -47,8 +47,8 @@ KEY = f"{KEY_LEAD}{BREAK}{BASE64}{{40}}(?:{BREAK}{BASE64}{{16,}})+(?:{BREAK}{BAS
 RULE_NAMES = (*TOKENS, "private-key")
 
 WORDS = "example|sample|placeholder|your[_-]?(?:api|key|token)|dummy|redacted|changeme|xxxxxx"
-DOCUMENTED = "16C7e42F292c6912E771|1B4a2e77838347a7E420|Eby8vdM02xNOcqFlqUwJ"
-"""From the tokens in GitHub's manual, and from the fixed key of Azure's storage emulator."""
+DOCUMENTED = "16C7e42F292c6912E771|1B4a2e77838347a7E420|rYxrNYD/iT5CZVpRJu4r|Eby8vdM02xNOcqFlqUwJ"
+"""From the tokens and the key in GitHub's manual, and from the fixed key of Azure's storage emulator."""
 PROSE = "^ASIA[A-Z]+$|(?:[-_][a-z]+){5}$"
 PLACEHOLDER = re.compile(f"(?i:{WORDS})|{DOCUMENTED}|{PROSE}".encode())
 ENCODED = re.compile(rb"[A-Za-z0-9][A-Za-z0-9+/_-]{2}")

@@ -37,7 +37,7 @@ def of_range(repo: Repository, text: str, remote: str | None) -> Subject:
     if start.endswith("."):
         raise BadInput("bad_range", f"{text!r} has three dots.", fix="Write --range A..B, with two.")
     if remote is not None and f"remote.{remote}.url" not in repo.config and not {*"/:"} & {*remote}:
-        raise BadInput("no_remote", f"No remote is named {remote!r}.", fix="git remote -v")
+        raise BadInput("unknown_remote", f"No remote is named {remote!r}.", fix="git remote -v")
     tip = object_named(repo, end or "HEAD")
     bases = [object_named(repo, start or "HEAD", "^{commit}")] if dots and not _is_absent(start) else []
     name = repo.git.line("rev-parse", "--verify", "--symbolic-full-name", "--end-of-options", end or "HEAD")
