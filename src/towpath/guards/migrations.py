@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from towpath.git import Repository
@@ -46,6 +46,7 @@ def check(
     target: str | None,
     remote: str | None,
     own_branch: str | None,
+    on_call: Callable[[str], object] = str,
 ) -> GuardResult:
     """`target` is the commit of the branch that `head` is to join, if there is such a branch yet."""
     if settings is None:
@@ -63,7 +64,7 @@ def check(
         if mine:
             findings += _findings(mine, places, commit)
         if mine and settings.pull_requests:
-            findings += _findings(mine, _census(repo, settings, remote, own_branch), commit)
+            findings += _findings(mine, _census(repo, settings, remote, own_branch, on_call), commit)
     except TowpathError as error:
         return conclude("migrations", findings, [gap_of(error)])
     return conclude("migrations", findings)
@@ -84,12 +85,16 @@ def _fork(repo: Repository, head: str, target: str) -> str | None:
 
 
 def _census(
-    repo: Repository, settings: Migrations, remote: str | None, own_branch: str | None
+    repo: Repository,
+    settings: Migrations,
+    remote: str | None,
+    own_branch: str | None,
+    on_call: Callable[[str], object],
 ) -> dict[str, set[Migration]]:
     from towpath.github import GitHub
 
     if remote is None:
         fix = "Give --remote NAME, or set pull_requests = false in [guards.migrations]."
         raise Refused("no_census", "There is no one remote whose pull requests could be listed.", fix=fix)
-    files = GitHub.of(repo, remote).open_pull_request_files(but=own_branch)
+    files = GitHub.of(repo, remote, on_call).open_pull_request_files(but=own_branch)
     return {f"in pull request {n}": set(numbered(paths, settings.folders)) for n, paths in files.items()}
