@@ -32,7 +32,7 @@ case "$TOWPATH_ROLE" in
     reviewer) echo '{"findings": []}' > "$TOWPATH_RESULT" ;;
 esac
 """
-TOOLS = ("git", "node", "npm", "make", "bwrap", "git-lfs")
+TOOLS = ("git", "node", "npm", "make", "bwrap", "git-lfs", "gh")
 
 
 def task(id, **fields):

@@ -15,7 +15,7 @@ SECTIONS = {
     "Start": {"demo": "demo", "init": "init", "run": "driving", "resume": "driving", "cancel": "driving"},
     "Read": dict.fromkeys(("status", "log", "cost", "why", "runs"), "reading"),
     "Prove": dict.fromkeys(("verify", "report", "review"), "proving"),
-    "Keep": {"gc": "gc"},
+    "Keep": {"guard": "guard", "gc": "gc"},
     "Steer": dict.fromkeys(("answer", "tell", "retry", "skip", "undo", "policy", "facts"), "steering"),
 }
 MODULES = {name: module for section in SECTIONS.values() for name, module in section.items()}

@@ -15,7 +15,7 @@ PAUSE_SECONDS = 0.6
 def main() -> None:
     script = tomllib.loads(Path(__file__).with_name("script.toml").read_text(encoding="utf-8"))
     role, task, attempt = (os.environ.get(f"TOWPATH_{name}") for name in ("ROLE", "TASK", "ATTEMPT"))
-    turn = script.get(role, {}).get(task or "run", {}).get(attempt or "1", {"result": {"findings": []}})
+    turn = script.get(role or "", {}).get(task or "run", {}).get(attempt or "1", {"result": {"findings": []}})
     print("following the script", flush=True)
     time.sleep(PAUSE_SECONDS)
     for name, text in turn.get("files", {}).items():

@@ -7,6 +7,7 @@ from msgspec import Meta
 
 from towpath.model import Written
 from towpath.model.guards import Guards
+from towpath.model.shipping import ShipSettings
 
 Command = str | tuple[str, ...]
 """A string runs in the shell; an array is argv."""
@@ -16,9 +17,27 @@ Seconds = Annotated[float, Meta(gt=0, le=30 * 86_400)]
 Dollars = Annotated[float, Meta(gt=0, le=1_000_000)]
 
 Policy = Literal["ask", "recommended"]
-Phase = Literal["setup", "plan", "build"]
+Phase = Literal[
+    "setup",
+    "inspect",
+    "audit",
+    "define",
+    "research",
+    "decide",
+    "roadmap",
+    "plan",
+    "plan_review",
+    "build",
+    "final_review",
+    "ship",
+]
+Lane = Literal["quick", "standard", "program"]
 
-ROLES = ("default", "planner", "coder", "last_attempt", "reviewer", "skeptic")
+ROLES = (
+    *("default", "planner", "coder", "last_attempt", "reviewer", "skeptic", "responder"),
+    *("inspector", "auditor", "definer", "researcher", "decider", "charter", "roadmap", "adviser"),
+    *("plan_reviewer", "second_voice", "reconciler", "reviser", "final_reviewer", "risk_reviewer"),
+)
 CHORES = ("install", "services")
 """The commands that are not checks."""
 
@@ -99,6 +118,7 @@ class Config(Written, frozen=True):
     generated: dict[str, Command] = {}
     """Globs of lock files and other generated files, each with the command that writes them."""
     guards: Guards = Guards()
+    ship: ShipSettings = ShipSettings()
     review: ReviewSettings = ReviewSettings()
     decisions: dict[Phase, Policy] = {}
     notices: NoticeSettings = NoticeSettings()

@@ -31,6 +31,8 @@ class Decision(Record, frozen=True):
     task: str | None = None
     document: str = ""
     conditions: tuple[Condition, ...] = ()
+    series: str | None = None
+    """A new decision supersedes the earlier ones of its series, as a revised plan does."""
     free_text: str | None = None
     """The option that a reply in words alone stands for. With None, the words are the answer."""
 

@@ -6,13 +6,15 @@ Names and fields are the stored format. A new field needs a default; anything el
 from typing import Literal
 
 from towpath.model import Record
-from towpath.model.config import Command, Config, Phase, Policy
+from towpath.model.config import Command, Config, Lane, Phase, Policy
 from towpath.model.decisions import Answer, Decision, Fact
 from towpath.model.errors import Problem
 from towpath.model.evidence import Entry, Evidence, Fault, Patch, Receipt
 from towpath.model.plan import Plan, Task
+from towpath.model.shipping import ShippingEvent
 from towpath.model.turns import Conversation, Report
 
+Kind = Literal["build", "plan", "audit", "plan_review"]
 Ending = Literal["interrupted", "waiting", "done", "failed", "cancelled"]
 
 
@@ -34,6 +36,11 @@ class RunStarted(Event, frozen=True):
     """The head of somebody else's work. Such a run only judges it, and makes no branch."""
     overrides: dict[str, float] = {}
     """Limits from the command line, which outrank the config's."""
+    kind: Kind = "build"
+    lane: Lane | None = None
+    """The owner's choice. With none, the first turn chooses."""
+    subject: str = ""
+    """The file that the run is about, or is to write."""
 
 
 class RunResumed(Event, frozen=True):
@@ -60,6 +67,21 @@ class Noted(Event, frozen=True):
     task: str | None = None
 
 
+class Recorded(Event, frozen=True):
+    """Something that varies, as it was when a phase first read it."""
+
+    key: str
+    value: bytes
+
+
+class Documented(Event, frozen=True):
+    """The latest version of a phase's result, as two blobs: Markdown for people, and the record itself."""
+
+    name: str
+    text: str
+    data: str
+
+
 class BaseProved(Event, frozen=True):
     receipts: dict[str, str]
     failing: tuple[str, ...] = ()
@@ -72,6 +94,13 @@ class PlanAdopted(Event, frozen=True):
     key: str
     tasks: tuple[Task, ...]
     commands: dict[str, Command] = {}
+    health: tuple[str, ...] = ()
+
+
+class TaskAdded(Event, frozen=True):
+    """One that no plan foresaw."""
+
+    added: Task
 
 
 class TurnStarted(Event, frozen=True):
@@ -193,6 +222,11 @@ class BranchRebuilt(Event, frozen=True):
     """The owner's commits, as they made them."""
 
 
+class EntryAdded(Event, frozen=True):
+    entry: Entry
+    why: str
+
+
 class EntryChecked(Event, frozen=True):
     commit: str
     receipts: tuple[str, ...]
@@ -253,6 +287,8 @@ RunEvent = (
     | RunStopped
     | CancelRequested
     | Noted
+    | Recorded
+    | Documented
     | BaseProved
     | PlanAdopted
     | TurnStarted
@@ -279,5 +315,8 @@ RunEvent = (
     | AnswerRevoked
     | PolicySet
     | NoticeSent
+    | TaskAdded
+    | EntryAdded
+    | ShippingEvent
 )
 ProjectEvent = RunCreated | BaseChecked | FactRecorded | FactRetired

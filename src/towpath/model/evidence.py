@@ -7,6 +7,8 @@ from towpath.model.config import Command
 from towpath.model.results import Finding
 
 Scope = Literal["full", "scoped", "verify"]
+EntryKind = Literal["merge", "stamp", "archive", "revert", "reverted"]
+"""A commit of Towpath's own. One that is `reverted` was published, and then taken off by a later `revert`."""
 Proof = Literal["proven", "weak", "unproven", "docs"]
 
 
@@ -85,9 +87,16 @@ class Evidence(Record, frozen=True):
 
 
 class Entry(Record, frozen=True):
-    """One commit on the run's branch: a task's, or with no task, the owner's."""
+    """One commit on the run's branch: a task's, one of some kind, or else the owner's."""
 
     commit: str
     task: str | None = None
     receipts: tuple[str, ...] | None = None
     """None until this very tree has been checked."""
+    kind: EntryKind | None = None
+    source: str | None = None
+    """The commit that it merges in, or reverts."""
+
+    @property
+    def is_owners(self) -> bool:
+        return not (self.task or self.kind)

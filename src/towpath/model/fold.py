@@ -3,9 +3,10 @@
 from collections.abc import Collection
 from itertools import count
 
+from msgspec.structs import replace
+
 from towpath.model import events as e
-from towpath.model.config import Phase
-from towpath.model.evidence import Entry
+from towpath.model.shipping import ShipEvent
 from towpath.model.state import Asked, State
 from towpath.model.tasks import Progress
 
@@ -23,11 +24,19 @@ def _run(state: State, event: e.RunEvent) -> None:
     match event:
         case e.Noted():
             state.notes[event] = None
+        case e.Recorded():
+            state.recorded[event.key] = event.value
+        case e.Documented():
+            state.documents[event.name] = event
         case e.BaseProved():
             state.base = event
             _close_gate(state, "setup")
         case e.PlanAdopted():
             _adopt(state, event)
+        case e.TaskAdded(added=task):
+            state.tasks[task.id] = Progress(task)
+        case ShipEvent():
+            state.shipping.apply(event)
         case e.RunResumed():
             state.stop, state.config, state.overrides = None, event.config, event.overrides
         case e.CancelRequested():
@@ -91,9 +100,12 @@ def _branch(state: State, event: e.RunEvent) -> None:
                 state.tasks[task].status = "pending"
             state.entries = list(event.entries)
             state.known_commits.update(event.adopted, (entry.commit for entry in event.entries))
+        case e.EntryAdded():
+            state.entries.append(event.entry)
+            state.known_commits.add(event.entry.commit)
         case e.EntryChecked():
             state.entries = [
-                Entry(entry.commit, entry.task, event.receipts) if entry.commit == event.commit else entry
+                replace(entry, receipts=event.receipts) if entry.commit == event.commit else entry
                 for entry in state.entries
             ]
         case e.HeadProved():
@@ -103,8 +115,8 @@ def _branch(state: State, event: e.RunEvent) -> None:
 def _decision(state: State, event: e.RunEvent) -> None:
     match event:
         case e.DecisionOpened(decision=decision):
-            if decision.phase != "build":  # A phase has one gate, so this revises the last.
-                _supersede([a for a in state.decisions.values() if a.decision.phase == decision.phase])
+            if decision.series:
+                _supersede([a for a in state.decisions.values() if a.decision.series == decision.series])
             state.decisions[event.id] = Asked(event.id, decision, state.changed_at)
         case e.DecisionAnswered():
             asked = state.decisions[event.id]
@@ -181,8 +193,8 @@ def _reopen(state: State) -> None:
         state.stop = None
 
 
-def _close_gate(state: State, phase: Phase) -> None:
-    _supersede([asked for asked in state.open_decisions if asked.decision.phase == phase])
+def _close_gate(state: State, series: str) -> None:
+    _supersede([asked for asked in state.open_decisions if asked.decision.series == series])
 
 
 def _supersede(decisions: Collection[Asked]) -> None:

@@ -7,6 +7,20 @@ from msgspec import Meta, field
 from towpath.model import Written
 
 
+class Criterion(Written, frozen=True):
+    id: str
+    text: Annotated[str, Meta(description="Something that a person or a command can observe.")]
+    surface: Annotated[
+        str | None, Meta(description="The screen, command or API at which it is observed.")
+    ] = None
+
+
+class Risk(Written, frozen=True):
+    id: str
+    text: str
+    tasks: Annotated[tuple[str, ...], Meta(description="The tasks that it spans.")] = ()
+
+
 class Task(Written, frozen=True):
     id: Annotated[str, Meta(description="Short and unique: letters, digits, '-', '_' and '.'.")]
     title: Annotated[str, Meta(description="One imperative line; it becomes the commit's subject.")]
@@ -14,6 +28,7 @@ class Task(Written, frozen=True):
     files: Annotated[tuple[str, ...], Meta(description="Gitignore-style globs of what it changes.")] = ()
     needs: Annotated[tuple[str, ...], Meta(description="Ids of the tasks that must land first.")] = ()
     verify: Annotated[str | None, Meta(description="A shell command that fails without the change.")] = None
+    covers: Annotated[tuple[str, ...], Meta(description="Ids of the criteria that it owns.")] = ()
     refactor: Annotated[bool, Meta(description="True if verify passes both before and after.")] = False
     review: Literal["none", "full", "deep"] = "full"
     estimate: Annotated[float, Meta(gt=0, le=1000, description="Effort, where 1 is a typical task.")] = 1
@@ -30,4 +45,9 @@ class PlanCommands(Written, frozen=True):
 class Plan(Written, frozen=True):
     tasks: tuple[Task, ...] = field(name="task")
     goal: str = ""
+    criteria: tuple[Criterion, ...] = field(default=(), name="criterion")
+    risks: tuple[Risk, ...] = field(default=(), name="risk")
     commands: PlanCommands | None = None
+    health: Annotated[
+        tuple[str, ...], Meta(description="Shell commands to run after the merge, if the goal names any.")
+    ] = ()

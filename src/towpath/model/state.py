@@ -10,6 +10,7 @@ from towpath.model.config import Command, Phase, Policy
 from towpath.model.decisions import Answer, Decision
 from towpath.model.evidence import Entry, Evidence, Receipt
 from towpath.model.money import Accounts
+from towpath.model.shipping import Shipping
 from towpath.model.tasks import Progress, Status
 
 
@@ -42,6 +43,8 @@ class State:
         self.base: e.BaseProved | None = None
         self.plan: e.PlanAdopted | None = None
         self.plans_undone = 0
+        self.recorded: dict[str, bytes] = {}
+        self.documents: dict[str, e.Documented] = {}
         self.tasks: dict[str, Progress] = {}
         self.accounts = Accounts()
         self.parked: dict[str, e.AgentParked] = {}
@@ -55,6 +58,7 @@ class State:
         self.decisions: dict[str, Asked] = {}
         self.policies: dict[Phase | None, Policy] = {}
         self.notified: set[str] = set()
+        self.shipping = Shipping()
 
     @property
     def tip(self) -> str:

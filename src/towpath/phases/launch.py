@@ -13,9 +13,10 @@ from towpath.engine.facts import clashes
 from towpath.engine.ledger import Ledger
 from towpath.engine.project import Project
 from towpath.git import Identity, Repository
-from towpath.model.config import Command
+from towpath.guards import policy
+from towpath.model.config import Command, Config, Lane
 from towpath.model.errors import BadInput, Refused, TowpathError
-from towpath.model.events import Noted, RunResumed, RunStarted
+from towpath.model.events import Kind, Noted, RunResumed, RunStarted
 from towpath.model.plan import Plan
 from towpath.phases.defaults import commands_in, with_defaults
 from towpath.project.config import FILE_NAME, differences, load_config
@@ -31,6 +32,9 @@ class Request:
     on: str | None = None
     unattended: bool = False
     overrides: dict[str, float] = field(default_factory=dict)
+    kind: Kind = "build"
+    lane: Lane | None = None
+    subject: str = ""
 
 
 def repository_at(folder: Path) -> Repository:
@@ -52,13 +56,19 @@ def _is_manifest(path: Path) -> bool:
     return path.name in ("pyproject.toml", "Cargo.toml", "requirements.txt", "CMakeLists.txt")
 
 
+def written_config(repo: Repository) -> Config:
+    config = load_config(repo.root)
+    policy.validate(config.guards, FILE_NAME)
+    return config
+
+
 def opening(project: Project, request: Request) -> tuple[RunStarted, list[str]]:
     """The first event, and what the owner should hear at once."""
     repo = project.repo
     if len(request.goal) > LONGEST_GOAL:
         message = f"The goal has {len(request.goal):,} characters; the limit is {LONGEST_GOAL:,}."
         raise BadInput("bad_goal", message, fix="Commit the document, and name its path in a shorter goal.")
-    written = load_config(repo.root)
+    written = written_config(repo)
     base, base_name = _base(project, request.on)
     config, notes = with_defaults(written, lambda: _commands(project, request.on, base))
     if not config.agents:
@@ -80,7 +90,9 @@ def opening(project: Project, request: Request) -> tuple[RunStarted, list[str]]:
     started = RunStarted(
         run, __version__, request.goal, base, base_name, branch, config, request.unattended, request.plan
     )
-    return replace(started, overrides=request.overrides), notes + clashes(project.facts)
+    return replace(
+        started, overrides=request.overrides, kind=request.kind, lane=request.lane, subject=request.subject
+    ), notes + clashes(project.facts)
 
 
 def start(project: Project, request: Request) -> Ledger:
@@ -92,7 +104,7 @@ def start(project: Project, request: Request) -> Ledger:
 
 def resume(ledger: Ledger, overrides: dict[str, float]) -> None:
     """The owner's config is read again. The caller holds the run's lock."""
-    state, written = ledger.state, load_config(ledger.repo.root)
+    state, written = ledger.state, written_config(ledger.repo)
     old = state.config
     # What was found at the start holds once it is proved.
     found = {name: command for name, command in old.commands.items() if name != "services"}

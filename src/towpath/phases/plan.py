@@ -36,7 +36,7 @@ async def plan(run: Run) -> None:
         notes.append(answer.note)
         key = f"plan/{digest(key, answer.note)}"
     if proposal and (run.state.plan is None or run.state.plan.key != key):
-        run.record(PlanAdopted(key, proposal.tasks, _commands_to_adopt(run, proposal)))
+        run.record(PlanAdopted(key, proposal.tasks, _commands_to_adopt(run, proposal), proposal.health))
     if "test" not in run.state.commands:
         run.note("There is no test command, so only verify, the other checks and review judge a task.")
 
@@ -87,6 +87,7 @@ def _approval(key: str, proposal: Plan) -> Decision:
     return Decision(
         key=key,
         phase="plan",
+        series="plan",
         question=f"Build this plan of {tasks} task{'s' * (tasks > 1)}?",
         options={"a": "Build it", "b": "No: with a note, plan again that way; without one, stop"},
         recommended="a",

@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 
 from towpath.evidence.results import REPORTING_ENV, read_results
+from towpath.guards.redaction import redact_bytes, scrubbed
 from towpath.journal import Blobs
 from towpath.model import encode
 from towpath.model.config import shell_text
@@ -28,14 +29,14 @@ async def run_check(job: CheckJob, site: Site, blobs: Blobs) -> CheckOutput:
         remove(process.directory)
     if not process.started:
         if failed := await site.prepare(job.commit, "check", job.install, job.seconds):
-            output = blobs.keep(site.process("install").stdout)
+            output = blobs.keep(scrubbed(site.process("install").stdout, site.config.guards))
             how = _unfinished(failed, job) or "failed"
             return CheckOutput(failed.status, failed.seconds, output, incomplete=f"install {how}")
         site.sandbox.furnish(site.cell())
         variables = {"CI": "true", "TOWPATH_JUNIT": str(_junit_path(site))}
         site.start(process, argv_of(job.command), site.cell(), job.seconds, variables, appended=REPORTING_ENV)
     ended = await site.wait(process)
-    output = blobs.keep(process.stdout)
+    output = blobs.keep(scrubbed(process.stdout, site.config.guards))
     if why := _unfinished(ended, job):
         return CheckOutput(ended.status, ended.seconds, output, incomplete=why)
     if job.keep_files:
@@ -69,7 +70,7 @@ def _junit_reports(job: CheckJob, site: Site) -> list[bytes]:
     usual = (path for pattern in JUNIT_FILES for path in root.glob(pattern))
     found = {path.resolve() for path in (*named, *usual, _junit_path(site)) if path.is_file()}
     return [
-        path.read_bytes()
+        redact_bytes(path.read_bytes(), site.config.guards)
         for path in sorted(found)
         if path == _junit_path(site)
         or (

@@ -9,6 +9,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from towpath.agents import Adapter, Invocation, adapter_for
+from towpath.guards.redaction import redact_within, scrubbed
 from towpath.journal import Blobs
 from towpath.model.jobs import TurnJob, TurnOutput
 from towpath.model.turns import Failure, Report, Usage
@@ -89,7 +90,9 @@ class LocalTurn:
             report = self._report(ended)
             if self.job.save_to:
                 commit = await asyncio.to_thread(self._save, mask, self.job.save_to)
-        return TurnOutput(report, commit, ended.seconds, self.blobs.keep(self.process.stdout))
+        guards = self.site.config.guards
+        transcript = self.blobs.keep(scrubbed(self.process.stdout, guards))
+        return TurnOutput(redact_within(report, guards), commit, ended.seconds, transcript)
 
     async def _start(self, commit: str) -> None:
         job, site = self.job, self.site

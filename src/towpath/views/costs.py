@@ -17,7 +17,7 @@ def breakdown(state: State) -> dict[str, dict[str, Tally]]:
     }
     for key, ended in state.accounts.ended.items():
         started, usage = state.accounts.started[key], ended.report.usage
-        groups["phase"]["build" if started.task else "plan"].add(usage)
+        groups["phase"]["build" if started.task else key.partition("/")[0]].add(usage)
         groups["role"][started.role].add(usage)
         groups["model"][ended.report.model or f"unknown ({started.agent})"].add(usage)
         if started.task:

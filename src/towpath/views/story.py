@@ -3,10 +3,13 @@
 from towpath.model import events as e
 from towpath.model.config import shell_text
 from towpath.model.money import Tally
+from towpath.model.shipping import CallMade, ShipEvent
 from towpath.model.state import State
 from towpath.views import clock, counted, duration, one_line
+from towpath.views.shipping import shipping_words
 
 ROUTINE = (
+    CallMade,
     e.CheckEnded,
     e.TurnEnded,
     e.CoderReplied,
@@ -85,6 +88,14 @@ def _words(event: e.RunEvent, state: State) -> str | None:
             return f"Flaky: {', '.join(event.tests)}"
         case e.BranchRebuilt():
             return f"The branch was rebuilt: {event.why}"
+        case e.EntryAdded():
+            return f"{event.why}, as {event.entry.commit[:12]}."
+        case e.TaskAdded(added=task):
+            return f"A new task, {task.id}: {task.title}"
+        case ShipEvent():
+            return shipping_words(event)
+        case e.Documented():
+            return f"Wrote documents/{event.name}.md in the run's folder."
         case e.HeadProved():
             return f"The head, {event.commit[:12]}, passed every check in full." if event.receipts else None
         case e.DecisionOpened():

@@ -11,6 +11,7 @@ from towpath.model.state import State
 from towpath.model.tasks import Progress, Status
 from towpath.views import columns, counted, duration, one_line
 from towpath.views.decisions import decision_data, not_by_the_owner, open_decision
+from towpath.views.shipping import shipping_data, shipping_lines
 
 OUTCOMES = {"failed": "failed", "cancelled": "was cancelled", "interrupted": "was interrupted"}
 
@@ -45,6 +46,7 @@ def summary_data(state: State, run_state: str) -> dict[str, Any]:
         "unpriced_turns": spent.unpriced,
         "tasks": tasks,
         "decisions": [decision_data(state.id, asked) for asked in state.decisions.values()],
+        "shipping": shipping_data(state),
         "flaky": sorted(state.flaky),
         "notes": [note.text for note in state.notes],
         "stopped_by": to_builtins(state.stop.problem) if state.stop else None,
@@ -58,6 +60,7 @@ def summary(state: State, run_state: str) -> list[str]:
         rows = [row[-1:] for row in rows if row[-1]]
     sections = [
         [headline(state, run_state), *(f"  {line}" for line in columns(rows))],
+        _titled("Shipping:", list(shipping_lines(state))),
         _titled("Worth a look:", [one_line(line, 600) for line in worth_a_look(state)]),
         *(open_decision(state.id, asked) for asked in state.open_decisions),
         problem_lines(state),
@@ -104,7 +107,7 @@ def worth_a_look(state: State) -> Iterator[str]:
             for remark in evidence.remarks:
                 finding = remark.finding
                 yield f"{progress.id}: {remark.standing} ({finding.kind}): {finding.title} {finding.place}"
-    for entry in (entry for entry in state.entries if not entry.task):
+    for entry in (entry for entry in state.entries if entry.is_owners):
         yield f"Commit {entry.commit[:12]} is your own."
     if state.flaky:
         yield f"Flaky, and held against no task: {', '.join(sorted(state.flaky))}"
@@ -136,7 +139,11 @@ def next_steps(state: State, run_state: str) -> Iterator[tuple[str, str]]:
         yield f"git log -p {state.started.base[:12]}..{branch}", "# show the work"
         yield f"towpath report {run}", "# show its evidence"
         yield f"git switch --detach {branch}", "# try it"
-        yield f"git merge {branch}", "# merge it"
+        shipment = state.shipping.branches[state.started.branch]
+        if shipment.pull and not shipment.merge:
+            yield f"towpath watch {run}", "# follow the pull request"
+        elif not shipment.merge:
+            yield f"git merge {branch}", "# merge it"
 
 
 def _task_row(progress: Progress, status: Status, reason: str | None) -> list[str]:

@@ -47,6 +47,7 @@ def _red_base(run: Run, red: list[Verdict]) -> Decision:
     return Decision(
         key=f"red-base/{digest([verdict.receipt.command for verdict in red])}",
         phase="setup",
+        series="setup",
         question=f"Before any change, this fails without saying which tests: {named}. Go on?",
         options={"a": "Go on; it counts only once a task makes it pass", "b": "Stop for good"},
         recommended=None if is_tests else "a",

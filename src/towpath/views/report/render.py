@@ -24,7 +24,7 @@ class Markdown(str):
 
 
 def as_markdown(report: Report) -> str:
-    templates = _templates(finalize=_as_text)
+    templates = _templates(finalize=as_text)
     templates.filters["code"] = _as_code
     return re.sub(r"\n{3,}", "\n\n", templates.get_template("report.md").render(report=report)).strip()
 
@@ -55,7 +55,7 @@ def _dollars(spent: Tally) -> str:
     return f"${spent.usd:.2f}{'+' * bool(spent.unpriced)}"
 
 
-def _as_text(value: object) -> str:
+def as_text(value: object) -> str:
     if isinstance(value, Markdown):
         return value
     inert = LIVE.sub(rf"\g<0>{BREAK}", one_line(str(value), LONGEST_TEXT))
