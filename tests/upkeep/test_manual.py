@@ -71,6 +71,9 @@ def unknown_in(text):
         if command is None:
             yield f"towpath {words[0]}"
             continue
+        for word in words[1:]:
+            if isinstance(command, click.Group) and word in command.list_commands(context):
+                command = command.get_command(context, word)
         flags = {
             flag for option in command.get_params(context) for flag in option.opts + option.secondary_opts
         }
