@@ -132,9 +132,12 @@ class Objects:
         """Apply what changed from `base` to `theirs` on top of `ours`, whatever their history."""
         if ours == base:
             return Merge(self.tree_of(theirs))
-        sides = [self._as_child(side, base) for side in (ours, theirs)]
+        return self.merge_commits(self._as_child(ours, base), self._as_child(theirs, base))
+
+    def merge_commits(self, ours: str, theirs: str) -> Merge:
+        """As `git merge` would."""
         options = ("--write-tree", "-z", "--name-only", "--no-messages")
-        done = self.git.run("merge-tree", *options, *sides, ok=(0, 1))
+        done = self.git.run("merge-tree", *options, ours, theirs, ok=(0, 1))
         tree, *conflicts = split(done.stdout)
         return Merge(tree, tuple(conflicts))
 
