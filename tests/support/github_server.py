@@ -78,7 +78,7 @@ class Hosted:
         self.permissions = {LOGIN: "admin"}
         self.required, self.ruleset = [], []
         self.settings = {"allow_auto_merge": True, "allow_merge_commit": True, "allow_squash_merge": True}
-        self.ids = itertools.count(1000)
+        self.ids, self.id = itertools.count(1000), next(server.ids)
 
     def git(self, *args):
         return git(self.path, *args)
@@ -189,6 +189,7 @@ class Hosted:
     @route("GET", "")
     def _facts(self, **_):
         return self.settings | {
+            "id": self.id,
             "full_name": self.name,
             "default_branch": self.git("symbolic-ref", "--short", "HEAD"),
             "html_url": self._page(""),
@@ -332,7 +333,7 @@ class GitHubServer:
         self.root, self.repositories, self.lock = Path(root), {}, threading.RLock()
         self.requests = []
         """Each as `METHOD path?query`."""
-        self.page_size = 100
+        self.page_size, self.ids = 100, itertools.count(1)
         self.organizations = {"acme"}
         self._hooks = []
         self._sockets = tempfile.TemporaryDirectory(

@@ -15,6 +15,7 @@ SECTIONS = {
     "Start": {"demo": "demo", "init": "init", "run": "driving", "resume": "driving", "cancel": "driving"},
     "Read": dict.fromkeys(("status", "log", "cost", "why", "runs"), "reading"),
     "Prove": dict.fromkeys(("verify", "report", "review"), "proving"),
+    "Ship": dict.fromkeys(("ship", "watch", "new"), "shipping"),
     "Keep": {"guard": "guard", "gc": "gc"},
     "Steer": dict.fromkeys(("answer", "tell", "retry", "skip", "undo", "policy", "facts"), "steering"),
 }

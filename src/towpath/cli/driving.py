@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import click
 from msgspec import to_builtins
@@ -18,6 +18,7 @@ from towpath.engine.project import Project
 from towpath.git import Repository
 from towpath.model.errors import BadInput
 from towpath.model.events import CancelRequested, Noted, PolicySet
+from towpath.model.shipping import Mode, ShipAsked
 from towpath.phases import launch
 from towpath.phases.conduct import conduct
 from towpath.project.config import load_config
@@ -61,6 +62,9 @@ def driving_options(command: F) -> F:
     "--plan", "plan_file", type=Path, metavar="FILE", help="Build a finished plan, with no planner."
 )
 @click.option("--on", metavar="RUN|REF", help="Start there, and not at the last commit.")
+@click.option(
+    "--ship", type=click.Choice(get_args(Mode)), help="Publish the work. By default, nothing leaves."
+)
 @click.option("--dry-run", is_flag=True, help="Only show the schedule and an estimate. Nothing is paid for.")
 @driving_options
 def run(
@@ -68,6 +72,7 @@ def run(
     document: Path | None,
     plan_file: Path | None,
     on: str | None,
+    ship: Mode | None,
     dry_run: bool,
     unattended: bool,
     wait: bool,
@@ -92,7 +97,7 @@ def run(
         show_forecast(project, request)
         return 0
     ledger = launch.start(project, request)
-    ledger.record(*map(Noted, notices.failures(project)))
+    ledger.record(*([ShipAsked(ship)] if ship else []), *map(Noted, notices.failures(project)))
     if detach:
         hand_over(ledger, wait=wait)
     else:

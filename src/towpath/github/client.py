@@ -64,9 +64,12 @@ class GitHub:
         found = ISSUE.fullmatch(url)
         return cls(found[1], found[2]) if found else None
 
-    def facts(self) -> r.RepositoryFacts | None:
+    def facts(self) -> r.RepositoryFacts:
+        return self.api.get(self._path, r.RepositoryFacts)
+
+    def find(self) -> r.RepositoryFacts | None:
         with _absent_if(404):
-            return self.api.get(self._path, r.RepositoryFacts)
+            return self.facts()
         return None
 
     def create(self, description: str, *, private: bool) -> None:

@@ -10,7 +10,9 @@ class User(Record, frozen=True):
 
 
 class RepositoryFacts(Record, frozen=True):
+    id: int
     full_name: str
+    private: bool
     default_branch: str
     html_url: str
     clone_url: str

@@ -10,8 +10,9 @@ from msgspec import Meta
 
 from towpath.model import Record
 from towpath.model.config import Command
-from towpath.model.evidence import Evidence, Fault, Receipt
+from towpath.model.evidence import EntryKind, Evidence, Fault, Receipt
 from towpath.model.money import Tally
+from towpath.model.shipping import Stamp
 from towpath.model.tasks import Status
 
 FORMAT = 1
@@ -20,12 +21,14 @@ ObjectId = Annotated[str, Meta(pattern=r"\A[0-9a-f]{40}([0-9a-f]{24})?\Z")]
 
 
 class Step(Record, frozen=True):
-    """One commit as the run left it: a task's, or with no task, the owner's."""
+    """One commit as the run left it: a task's, one of some kind, or else the owner's."""
 
     commit: ObjectId
     tree: ObjectId
     task: str | None
     receipts: tuple[str, ...] | None
+    kind: EntryKind | None = None
+    source: ObjectId | None = None
 
 
 class Case(Record, frozen=True):
@@ -91,6 +94,7 @@ class Dossier(Record, frozen=True):
     spent: Tally
     budget_usd: float
     spans: tuple[Span, ...]
+    stamp: Stamp | None = None
 
     @property
     def outputs(self) -> set[str]:
@@ -106,7 +110,7 @@ class Cover(Record, frozen=True):
 
     commit: str
     subject: str
-    standing: Literal["covered", "owner", "uncovered"]
+    standing: Literal["covered", "owner", "uncovered"] | EntryKind
     tasks: tuple[str, ...]
     faults: tuple[str, ...]
 

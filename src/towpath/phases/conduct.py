@@ -26,10 +26,16 @@ Watching = Callable[[Run], AbstractContextManager[object]]
 
 
 async def phases(run: Run) -> None:
+    if asked := run.state.shipping.asked:
+        from towpath.phases import ship, watch
+
+        ship.foresee(run, asked.mode)
     await set_up(run)
     await plan(run)
     head = run.state.started.under_review
     await (review(run, head) if head else build(run))
+    if asked:
+        await (watch.watch(run, asked) if asked.watch else ship.ship(run, asked.mode))
 
 
 def conduct(ledger: Ledger, *, wait: bool = False, watching: Watching = nullcontext) -> None:

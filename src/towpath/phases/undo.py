@@ -1,12 +1,13 @@
-"""Take back unpublished work, as one more event."""
+"""Take back work, as one more event. What we have pushed is reverted."""
 
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 
 from towpath.engine.ledger import Ledger
 from towpath.engine.steering import require_built, task_named
 from towpath.model.errors import Refused
 from towpath.model.events import TasksUndone
-from towpath.phases.build import branch
+from towpath.phases.build import branch, history
 from towpath.phases.receipts.store import keep
 
 WHY = "the owner took work back"
@@ -29,8 +30,8 @@ def preview(ledger: Ledger, task: str | None, phase: str | None) -> Undoing:
     commits = [entry.commit for entry in state.entries if entry.task in begun]
     requeued = []
     if commits:
-        _require_unpublished(ledger, commits)
-        accounted = {*begun, *(entry.task for entry in branch.without(ledger, begun, WHY).entries)}
+        _require_ours(ledger, commits)
+        accounted = {*begun, *(entry.task for entry in history.without(ledger, begun, WHY).entries)}
         requeued = [entry.task for entry in state.entries if entry.task and entry.task not in accounted]
     return Undoing(begun, commits, requeued, phase == "plan" and state.started.plan is None)
 
@@ -41,7 +42,7 @@ def undo(ledger: Ledger, task: str | None, phase: str | None) -> Undoing:
     with ledger.commanding():
         undoing = preview(ledger, task, phase)
         if undoing.commits:
-            ledger.record(branch.without(ledger, undoing.tasks, WHY))
+            ledger.record(history.without(ledger, undoing.tasks, WHY))
         if undoing.tasks or undoing.plan_too:
             ledger.record(TasksUndone(tuple(undoing.tasks), undoing.plan_too))
     branch.move(ledger)
@@ -49,10 +50,15 @@ def undo(ledger: Ledger, task: str | None, phase: str | None) -> Undoing:
     return undoing
 
 
-def _require_unpublished(ledger: Ledger, commits: list[str]) -> None:
+def _require_ours(ledger: Ledger, commits: list[str]) -> None:
+    state, name = ledger.state, ledger.state.started.branch
     holders = ledger.repo.git.line("for-each-ref", "--format=%(refname)", "--contains", commits[0]).split()
-    ours = f"refs/heads/{ledger.state.started.branch}"
-    if elsewhere := [ref for ref in holders if ref != ours and not ref.startswith(ledger.state.ref(""))]:
+    is_pushed = any(entry.commit == commits[0] for entry in history.published(state))
+    ours = [f"refs/heads/{name}", state.ref("*"), *[f"refs/remotes/*/{name}"] * is_pushed]
+    elsewhere = [ref for ref in holders if not any(fnmatchcase(ref, each) for each in ours)]
+    if merge := state.shipping.branches[name].merge:
+        elsewhere.append(merge.target)
+    if elsewhere:
         message = f"That work has left the run's branch: {elsewhere[0]} holds it."
         fix = f"git revert {' '.join(commit[:12] for commit in reversed(commits))}"
         raise Refused("already_published", message, fix=fix)

@@ -55,7 +55,7 @@ def gaps(coverage: Coverage, again: Sequence[Outcome] | None) -> list[str]:
 
 
 def _whose(cover: Cover) -> str:
-    standing = {"covered": "covered", "owner": "the owner's", "uncovered": "NOT COVERED"}[cover.standing]
+    standing = {"owner": "the owner's", "uncovered": "NOT COVERED"}.get(cover.standing, cover.standing)
     return standing + (f" ({one_line(', '.join(cover.tasks), 60)})" if cover.tasks else "")
 
 

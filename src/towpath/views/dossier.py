@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from towpath.engine.ledger import Ledger
 from towpath.model.config import checks_among
 from towpath.model.dossier import FORMAT, Case, Dossier, Ruling, Span, Step
@@ -14,14 +16,15 @@ from towpath.views import one_line
 from towpath.views.decisions import not_by_the_owner
 
 
-def dossier_of(ledger: Ledger) -> Dossier:
+def dossier_of(ledger: Ledger, unstopped: str = "unfinished") -> Dossier:
+    """`unstopped` is what to call a run that is still going, as one is while it ships."""
     state, started = ledger.state, ledger.state.started
     steps, commands = tuple(_step(ledger, entry) for entry in state.entries), state.commands
     return Dossier(
         format=FORMAT,
         run=state.id,
         goal=one_line(started.goal, 2000),
-        state=state.stop.state if state.stop else "unfinished",
+        state=state.stop.state if state.stop else unstopped,
         stopped_by=masked(state.stop.problem.message) if state.stop and state.stop.problem else None,
         started_at=state.started_at,
         base=started.base,
@@ -41,13 +44,14 @@ def dossier_of(ledger: Ledger) -> Dossier:
         spent=state.accounts.spent,
         budget_usd=float(state.ceiling),
         spans=tuple(_spans(ledger)),
+        stamp=replace(stamp, command=None) if (stamp := state.config.ship.stamp) else None,
     )
 
 
 def _step(ledger: Ledger, entry: Entry) -> Step:
     checked = ledger.state.receipts(entry.receipts or ())  # They know the tree, which saves asking git.
     tree = checked[0].tree if checked else ledger.repo.tree_of(entry.commit)
-    return Step(entry.commit, tree, entry.task, entry.receipts)
+    return Step(entry.commit, tree, entry.task, entry.receipts, entry.kind, entry.source)
 
 
 def _cases(state: State) -> Iterator[tuple[str, Case]]:
@@ -61,7 +65,7 @@ def _cases(state: State) -> Iterator[tuple[str, Case]]:
 
 
 def _receipts(state: State, steps: tuple[Step, ...]) -> dict[str, Receipt]:
-    """Those that are cited, their repeats, and all on the head."""
+    """Those that are cited, their repeats, and all on the head or beneath its stamp."""
     evidence = (progress.evidence for progress in state.tasks.values() if progress.evidence)
     cited = state.receipts(
         [
@@ -70,9 +74,10 @@ def _receipts(state: State, steps: tuple[Step, ...]) -> dict[str, Receipt]:
             *(key for each in evidence for key in each.receipts),
         ]
     )
-    trials, head = {(receipt.tree, receipt.command) for receipt in cited}, steps[-1].tree if steps else None
+    trials = {(receipt.tree, receipt.command) for receipt in cited}
+    heads = {step.tree for step in steps[-2 if steps and steps[-1].kind == "stamp" else -1 :]}
     every = state.receipts(state.checks)
-    return {r.key: r for r in every if r.tree == head or (r.tree, r.command) in trials}
+    return {r.key: r for r in every if r.tree in heads or (r.tree, r.command) in trials}
 
 
 def _ruling(state: State, asked: Asked) -> Ruling:

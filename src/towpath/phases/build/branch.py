@@ -1,19 +1,21 @@
 """The run's branch follows the journal's list of entries, and takes in what the owner commits to it."""
 
 import re
-from collections.abc import Collection, Sequence
 
 from towpath.engine.ledger import Ledger
-from towpath.engine.run import Halt
-from towpath.git import Identity
-from towpath.model.events import BranchRebuilt
+from towpath.model.events import BranchRebuilt, EntryAdded, RunEvent
 from towpath.model.evidence import Entry
+from towpath.phases.build.history import OwnersMove, read, replayed
 
 
-class OwnersMove(Halt):
-    """Only the owner can clear the way."""
-
-    exit_status = 4
+def add(ledger: Ledger, onto: str, entry: Entry, why: str, *together: RunEvent) -> bool:
+    """Put a commit of our own on top, unless the tip is no longer the one that it was made on."""
+    with ledger.exclusive() as state:
+        if state.tip != onto:
+            return False
+        ledger.record(EntryAdded(entry, why), *together)
+    move(ledger)
+    return True
 
 
 def follow(ledger: Ledger) -> None:
@@ -62,50 +64,16 @@ def adopt(ledger: Ledger) -> bool:
             return False
         chain = repo.commits_between(state.started.base, at)
         theirs = [commit for commit in chain if commit not in state.known_commits]
-        ours_rewritten = any(re.search(r"(?m)^Towpath-Task: ", _read(ledger, commit)[2]) for commit in theirs)
+        ours_rewritten = any(re.search(r"(?m)^Towpath-Task: ", read(ledger, each).message) for each in theirs)
         if ours_rewritten or not theirs or not repo.is_ancestor(state.started.base, at):
             name = state.started.branch
             fix = f"Keep it with `git branch -m {name} mine`, then `towpath resume {state.id}`."
             raise OwnersMove("branch_rewritten", f"{name} no longer holds this run's commits.", fix=fix)
-        seen = [entry for entry in state.entries if entry.commit in chain or not entry.task]
+        seen = [entry for entry in state.entries if entry.commit in chain or entry.is_owners]
         unseen = [entry for entry in state.entries if entry not in seen]
-        entries = _replayed(ledger, [*seen, *map(Entry, theirs), *unseen], ())
+        entries = tuple(replayed(ledger, [*seen, *map(Entry, theirs), *unseen]))
         ledger.record(BranchRebuilt(entries, "the owner committed to the branch", tuple(theirs)))
     return True
-
-
-def without(ledger: Ledger, tasks: Collection[str], why: str) -> BranchRebuilt:
-    """A task that no longer applies without these comes off too, and goes through the queue again."""
-    return BranchRebuilt(_replayed(ledger, ledger.state.entries, tasks), why)
-
-
-def _replayed(ledger: Ledger, entries: Sequence[Entry], tasks: Collection[str]) -> tuple[Entry, ...]:
-    repo, state = ledger.repo, ledger.state
-    tip, kept, dropped = state.started.base, [], set(state.dependants(tasks))
-    for entry in (entry for entry in entries if entry.task not in dropped):
-        parent, author, message = _read(ledger, entry.commit)
-        if parent != tip:
-            merged = repo.merge(parent, tip, entry.commit)
-            if merged.conflicts and not entry.task:
-                fix = f'Leave it as it is, and build on it with `towpath run "GOAL" --on {state.id}`.'
-                cause = f"Your commit {entry.commit[:12]} rests on work that has to come off the branch."
-                raise OwnersMove("branch_rewritten", cause, fix=fix)
-            if entry.task and (merged.conflicts or merged.tree == repo.tree_of(tip)):
-                dropped.update(state.dependants([entry.task]))
-                continue
-            entry = Entry(repo.commit(merged.tree, [tip], message, author), entry.task)
-        kept.append(entry)
-        tip = entry.commit
-    return tuple(kept)
-
-
-def _read(ledger: Ledger, commit: str) -> tuple[str, Identity, str]:
-    """Its first parent, author and message."""
-    text = ledger.repo.git.line(
-        "rev-list", "-1", "--no-commit-header", "--format=%P%n%an%n%ae%n%B", commit, "--"
-    )
-    parents, name, email, message = text.split("\n", 3)
-    return parents.partition(" ")[0], Identity(name, email), message
 
 
 def _position(ledger: Ledger) -> str | None:

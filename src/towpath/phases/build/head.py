@@ -9,7 +9,7 @@ from towpath.engine.run import Run, together
 from towpath.model.errors import Failed
 from towpath.model.events import EntryChecked, HeadProved
 from towpath.model.evidence import Entry, Fault
-from towpath.phases.build import branch
+from towpath.phases.build import branch, history
 from towpath.phases.judge.change import Change
 from towpath.phases.judge.suite import Suite, landed_by
 from towpath.phases.judge.verdict import UNNAMED, Verdict, lost_tests, some
@@ -20,7 +20,10 @@ async def prove_head(run: Run) -> bool:
     state = run.state
     if branch.adopt(run.ledger) or not await vet_entries(run):
         return False
-    if not (entries := list(state.entries)):
+    entries = list(state.entries)
+    if entries and entries[-1].kind == "stamp":  # The receipts of the tree beneath it carry over.
+        entries.pop()
+    if not entries:
         return True
     suite = _suite_at(run, entries[-1])
     verdicts = await suite.all(entries[-1].commit)
@@ -48,7 +51,7 @@ async def vet_entries(run: Run) -> bool:
 
 async def vet_owner(run: Run) -> None:
     """Their newest commit must pass, or every task on top of it would be blamed."""
-    unchecked = [entry for entry in run.state.entries if not entry.task and entry.receipts is None]
+    unchecked = [entry for entry in run.state.entries if entry.is_owners and entry.receipts is None]
     if unchecked:
         if faults := await _vet(run, unchecked[-1]):
             _take_off(run, unchecked[-1], faults)
@@ -75,7 +78,9 @@ def _fault(suite: Suite, verdict: Verdict) -> Fault | None:
     state, on_base = suite.run.state, base_receipt(suite.run, verdict.name)
     if not verdict.passed:
         return replace(suite.fault(verdict, "it broke the full suite: "), kind="head")
-    if not on_base or any(not entry.task for entry in state.entries):  # The owner may drop any test.
+    if not on_base or any(
+        e.is_owners or e.kind == "merge" for e in state.entries
+    ):  # People may drop any test.
         return None
     retired = {test for evidence in state.landed for test in evidence.retired}
     missing = lost_tests(results_of(suite.run, on_base), verdict.results)
@@ -85,13 +90,15 @@ def _fault(suite: Suite, verdict: Verdict) -> Fault | None:
 
 
 async def _bisect(run: Run, name: str, entries: list[Entry]) -> None:
-    """The last entry is known to be bad, and the base to be good."""
+    """The last entry is known to be bad, and the base and any head that passed to be good."""
 
     async def fault_at(index: int) -> Fault | None:
         suite, commit = _suite_at(run, entries[index]), entries[index].commit
         return _fault(suite, await suite.steadily(name, commit)) if name in suite.names else None
 
-    good, bad = -1, len(entries) - 1
+    state, bad = run.state, len(entries) - 1
+    passed = (n for n, entry in enumerate(entries[:bad]) if state.head and entry.commit == state.head.commit)
+    good = max(passed, default=-1)
     while bad - good > 1:
         middle = (good + bad) // 2
         good, bad = (good, middle) if await fault_at(middle) else (middle, bad)
@@ -101,11 +108,12 @@ async def _bisect(run: Run, name: str, entries: list[Entry]) -> None:
 
 def _take_off(run: Run, entry: Entry, faults: list[Fault]) -> None:
     if entry.task is None:
-        message = f"Your commit {entry.commit[:12]} does not pass: {faults[0].summary}."
+        whose = f"The {entry.kind} commit" if entry.kind else "Your commit"
+        message = f"{whose} {entry.commit[:12]} does not pass: {faults[0].summary}."
         fix = f"Commit a fix to {run.state.started.branch}, then `towpath resume {run.id}`."
-        raise Failed("owner_commit_fails", message, fix=fix)
+        raise Failed("branch_fails" if entry.kind else "owner_commit_fails", message, fix=fix)
     with run.ledger.exclusive() as state:
         if entry in state.entries:
-            rebuilt = branch.without(run.ledger, [entry.task], f"{entry.task} came off: {faults[0].summary}")
+            rebuilt = history.without(run.ledger, [entry.task], f"{entry.task} came off: {faults[0].summary}")
             run.record(rebuilt, *state.tasks[entry.task].sent_back(faults, run.limits.attempts))
     branch.move(run.ledger)

@@ -3,9 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from msgspec.structs import replace
+
 from towpath.git import Repository
 from towpath.git.program import split
-from towpath.model.dossier import Cover, Coverage, Dossier, Step
+from towpath.model.dossier import Cover, Coverage, Dossier, Outcome, Step
+from towpath.phases.receipts import own
 from towpath.phases.receipts.reckoning import Reckoning
 
 FIELDS = ("%H", "%T", "%P", "%(trailers:key=Towpath-Task,valueonly,unfold,separator=%x20)", "%s")
@@ -41,13 +44,27 @@ def cover(reckoning: Reckoning) -> Coverage:
     covers, unmatched = _matched(reckoning, commits)
     altered = {task for each in covers if each.standing == "uncovered" for task in each.tasks}
     faults += [
-        f"{f'The work of {step.task}' if step.task else 'A commit of the owner'} ({step.commit[:12]}) "
-        "was dropped from the branch."
+        f"{_whose(step)} ({step.commit[:12]}) was dropped from the branch."
         for step in unmatched
         if step.task not in altered
     ]
-    checks = [reckoning.in_full(name, commits[-1].tree) for name in dossier.checks] if commits else []
+    checks = [_on_head(reckoning, name, commits, covers) for name in dossier.checks] if commits else []
     return Coverage(head, tuple(covers), tuple(checks), tuple(faults))
+
+
+def _whose(step: Step) -> str:
+    if step.task:
+        return f"The work of {step.task}"
+    return f"The {step.kind} commit" if step.kind else "A commit of the owner"
+
+
+def _on_head(reckoning: Reckoning, name: str, commits: Sequence[Commit], covers: Sequence[Cover]) -> Outcome:
+    """Across a proven stamp, receipts carry over, but for the checks that are sensitive to it."""
+    rules = reckoning.dossier.stamp
+    if not (rules and covers[-1].standing == "stamp" and commits[1:]) or name in rules.sensitive:
+        return reckoning.in_full(name, commits[-1].tree)
+    outcome = reckoning.in_full(name, commits[-2].tree)
+    return replace(outcome, detail=f"{outcome.detail} before the stamp")
 
 
 def _head(repo: Repository, dossier: Dossier) -> str | None:
@@ -97,13 +114,18 @@ def _find(trees: list[str], tree: str, start: int) -> int | None:
 
 def _recorded(reckoning: Reckoning, commit: Commit, steps: Sequence[Step]) -> Cover:
     tasks = tuple(step.task for step in steps if step.task)
-    is_owners = len(tasks) < len(steps)
+    is_owners = any(not (step.task or step.kind) for step in steps)
     faults = [fault for step in steps if step.task for fault in reckoning.faults(step)]
-    if " " in commit.parents and not is_owners:
+    for step in (step for step in steps if step.kind):
+        made_as = commit.id if len(steps) == 1 else step.commit
+        faults += own.faults(reckoning.source.project.repo, reckoning.dossier, step, made_as)
+    merged = {step.source for step in steps if step.kind == "merge"}
+    if not (is_owners or merged.issuperset(commit.parents.split()[1:])):
         faults.append("it merges in other history")
     if faults:
         return Cover(commit.id, commit.subject, "uncovered", tasks, tuple(faults))
-    return Cover(commit.id, commit.subject, "owner" if is_owners else "covered", tasks, ())
+    kind = next((step.kind for step in steps if step.kind), None)
+    return Cover(commit.id, commit.subject, "owner" if is_owners else kind or "covered", tasks, ())
 
 
 def _unrecorded(dossier: Dossier, commit: Commit, *, is_empty: bool) -> Cover:

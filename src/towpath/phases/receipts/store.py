@@ -33,11 +33,11 @@ def stored_runs(repo: Repository) -> list[str]:
     return [ref.split("/")[2] for ref in refs.split()]
 
 
-def keep(ledger: Ledger) -> None:
+def keep(ledger: Ledger, unstopped: str = "unfinished") -> None:
     """Each version is a child of the last, so that pushing it again needs no force."""
     if ledger.state.started.under_review or not ledger.state.tasks:
         return
-    repo, blobs, dossier = ledger.repo, ledger.project.blobs, dossier_of(ledger)
+    repo, blobs, dossier = ledger.repo, ledger.project.blobs, dossier_of(ledger, unstopped)
     held, text = _listing(repo, ledger.id), msgspec.json.format(msgspec.json.encode(dossier), indent=1)
     paths = {f"outputs/{name}": name for name in sorted(dossier.outputs)}
     new = [path for path, name in paths.items() if path not in held and blobs.path(name).exists()]
