@@ -6,8 +6,10 @@ Names and fields are the stored format. A new field needs a default; anything el
 from typing import Literal
 
 from towpath.model import Record
+from towpath.model.audit import AuditingEvent
 from towpath.model.config import Command, Config, Lane, Phase, Policy
 from towpath.model.decisions import Answer, Decision, Fact
+from towpath.model.discussion import ChangeSettled, Discussed
 from towpath.model.errors import Problem
 from towpath.model.evidence import Entry, Evidence, Fault, Patch, Receipt
 from towpath.model.plan import Plan, Task
@@ -317,6 +319,8 @@ RunEvent = (
     | NoticeSent
     | TaskAdded
     | EntryAdded
+    | Discussed
+    | ChangeSettled
     | ShippingEvent
 )
-ProjectEvent = RunCreated | BaseChecked | FactRecorded | FactRetired
+ProjectEvent = RunCreated | BaseChecked | FactRecorded | FactRetired | AuditingEvent

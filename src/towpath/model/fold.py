@@ -5,6 +5,7 @@ from itertools import count
 
 from msgspec.structs import replace
 
+from towpath.model import discussion
 from towpath.model import events as e
 from towpath.model.shipping import ShipEvent
 from towpath.model.state import Asked, State
@@ -15,9 +16,20 @@ def apply(state: State, event: e.RunEvent, at: float) -> None:
     if isinstance(event, e.NoticeSent):  # It may come days later, and is no part of the run's time.
         state.notified.add(event.key)
         return
-    state.changed_at = at
+    if not _is_talk(event):
+        state.changed_at = at
     for part in (_job, _attempt, _branch, _decision, _steering, _run):
         part(state, event)
+
+
+def _is_talk(event: e.RunEvent) -> bool:
+    """A question about a run is no part of its time."""
+    match event:
+        case e.TurnStarted() | e.TurnEnded():
+            return event.key.startswith(discussion.TURNS)
+        case e.Documented():
+            return event.name == discussion.DOCUMENT
+    return isinstance(event, discussion.Discussed)
 
 
 def _run(state: State, event: e.RunEvent) -> None:
@@ -35,6 +47,8 @@ def _run(state: State, event: e.RunEvent) -> None:
             _adopt(state, event)
         case e.TaskAdded(added=task):
             state.tasks[task.id] = Progress(task)
+        case discussion.DiscussionEvent():
+            state.discussion.apply(event)
         case ShipEvent():
             state.shipping.apply(event)
         case e.RunResumed():

@@ -8,6 +8,7 @@ from graphlib import TopologicalSorter
 from towpath.model import events as e
 from towpath.model.config import Command, Phase, Policy
 from towpath.model.decisions import Answer, Decision
+from towpath.model.discussion import Discussion
 from towpath.model.evidence import Entry, Evidence, Receipt
 from towpath.model.money import Accounts
 from towpath.model.shipping import Shipping
@@ -59,6 +60,7 @@ class State:
         self.policies: dict[Phase | None, Policy] = {}
         self.notified: set[str] = set()
         self.shipping = Shipping()
+        self.discussion = Discussion()
 
     @property
     def tip(self) -> str:

@@ -47,6 +47,7 @@ def summary_data(state: State, run_state: str) -> dict[str, Any]:
         "tasks": tasks,
         "decisions": [decision_data(state.id, asked) for asked in state.decisions.values()],
         "shipping": shipping_data(state),
+        "pending_changes": to_builtins(state.discussion.pending),
         "flaky": sorted(state.flaky),
         "notes": [note.text for note in state.notes],
         "stopped_by": to_builtins(state.stop.problem) if state.stop else None,
@@ -109,6 +110,8 @@ def worth_a_look(state: State) -> Iterator[str]:
                 yield f"{progress.id}: {remark.standing} ({finding.kind}): {finding.title} {finding.place}"
     for entry in (entry for entry in state.entries if entry.is_owners):
         yield f"Commit {entry.commit[:12]} is your own."
+    for name, change in state.discussion.pending.items():
+        yield f"The change that {name} calls for is pending: {change.title}"
     if state.flaky:
         yield f"Flaky, and held against no task: {', '.join(sorted(state.flaky))}"
     if failing := state.excused:
