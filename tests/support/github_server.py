@@ -16,6 +16,7 @@ import socketserver
 import subprocess
 import tempfile
 import threading
+from contextlib import suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler
 from pathlib import Path
@@ -77,6 +78,8 @@ class Hosted:
         self.check_runs, self.statuses, self.logs = {}, {}, {}
         self.permissions = {LOGIN: "admin"}
         self.required, self.ruleset = [], []
+        self.lag = 0
+        """For this many reads, it has not worked out whether a pull request can be merged."""
         self.settings = {"allow_auto_merge": True, "allow_merge_commit": True, "allow_squash_merge": True}
         self.ids, self.id = itertools.count(1000), next(server.ids)
 
@@ -243,7 +246,8 @@ class Hosted:
     @route("GET", r"/pulls/(\d+)")
     def _one(self, number):
         pull = self._pull(number)
-        return self._shown(pull) | {"mergeable_state": self._mergeable(pull)}
+        self.lag -= 1
+        return self._shown(pull) | {"mergeable_state": "unknown" if self.lag >= 0 else self._mergeable(pull)}
 
     @route("PATCH", r"/pulls/(\d+)")
     def _edit(self, number, body):
@@ -454,8 +458,9 @@ class Handler(BaseHTTPRequestHandler):
         kind = "text/plain" if is_text else "application/json; charset=utf-8"
         for name, value in (headers | {"Content-Type": kind, "Content-Length": len(body)}).items():
             self.send_header(name, value)
-        self.end_headers()
-        self.wfile.write(body)
+        with suppress(ConnectionError):  # Some tests kill the caller.
+            self.end_headers()
+            self.wfile.write(body)
 
     do_GET = do_POST = do_PATCH = do_PUT = handle_any
 

@@ -183,6 +183,7 @@ class GitHub:
 
     def comments(self, number: int) -> list[r.Comment]:
         """Top-level, inline and in the summary of a review. Only from people with write access."""
+        self._writers.clear()  # It may have been taken away since the last look.
         top, inline, reviews = (
             self.api.pages(f"{self._path}/{path}", r.Post)
             for path in (f"issues/{number}/comments", f"pulls/{number}/comments", f"pulls/{number}/reviews")

@@ -48,21 +48,25 @@ def stamped(
     return files
 
 
-def faults(repo: Repository, settings: Stamp, checked: str, stamped: str) -> list[str]:
+def faults(
+    repo: Repository, settings: Stamp, checked: str, stamped: str, migrations: Sequence[str] = ()
+) -> list[str]:
     """Why the difference between these is not the stamp alone. With none, receipts carry over."""
     try:
-        return list(_faults(repo, settings, checked, stamped))
+        return list(_faults(repo, settings, checked, stamped, migrations))
     except TowpathError as error:
         return [f"the difference could not be read: {error}"]
 
 
-def _faults(repo: Repository, settings: Stamp, checked: str, stamped: str) -> Iterator[str]:
+def _faults(
+    repo: Repository, settings: Stamp, checked: str, stamped: str, migrations: Sequence[str]
+) -> Iterator[str]:
     raw = split(
         repo.git("diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none", checked, stamped)
     )
     for facts, path in zip(raw[::2], raw[1::2], strict=True):
         modes = facts.removeprefix(":").split()[:2]
-        if numbered([path]):
+        if numbered([path], migrations):
             yield f"{path} is a migration"
         elif not (path in (*settings.version, settings.changelog) or covers(settings.paths, path)):
             yield f"{path} is not among the stamp's paths"

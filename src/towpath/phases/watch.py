@@ -31,7 +31,7 @@ from towpath.views.report.render import as_text
 LONGEST_WATCH = 14 * 86_400
 MOST_OUTAGES = 10
 LOG_TAIL = 6000
-OUR_REPLY = re.compile(r"(?m)^<!-- towpath answers (\S+) -->\s*\Z")
+OUR_REPLY = re.compile(r"(?m)^<!-- towpath-answers (\S+) -->\s*\Z")
 """We post under the owner's login, so only this tells our comments from theirs."""
 
 
@@ -66,25 +66,28 @@ async def watch(run: Run, asked: ShipAsked, route: Route | None = None) -> None:
 
 async def _round(route: Route, mode: Mode) -> Pending | None:
     """What reviewers said is dealt with before anything is merged."""
-    run, comments = route.run, list[Comment]()
+    run = route.run
     proposal = None if route.shipment.merge or mode == "direct" else pull.find(route)
-    if proposal and proposal.state == "open":
-        comments = route.github.comments(proposal.number)
-        for comment in comments:
-            if not (_key(comment) in run.state.shipping.heard or OUR_REPLY.search(comment.body)):
-                await _hear(route, comment, comments)
-        is_idle = all(its.status in ("landed", "skipped") for its in run.state.tasks.values())
-        if mode == "merge" and proposal.auto_merge and not is_idle:
-            route.github.disarm_auto_merge(proposal)
-            pull.seen(route, route.github.pull_request(proposal.number))
-    if not route.shipment.merge and (seen := route.shipment.seen) and seen.commit == run.state.tip:
-        is_over = proposal is not None and proposal.merged_at
-        if not is_over and (failed := [j for j in route.github.jobs(seen.commit) if j.result == "failure"]):
-            _mend(route, failed)
+    if not proposal or proposal.merged_at:
+        pending = await advance(route, mode)
+        if pending and pending.failed:
+            _mend(route, pending.failed)
+        await build(run)
+        return pending
+    comments = route.github.comments(proposal.number)
+    for comment in comments:
+        if not (_key(comment) in run.state.shipping.heard or OUR_REPLY.search(comment.body)):
+            await _hear(route, comment, comments)
+    jobs = route.github.jobs(run.state.tip) if proposal.head.sha == run.state.tip else []
+    if failed := [job for job in jobs if job.result == "failure"]:
+        _mend(route, failed)
+    is_idle = all(its.status in ("landed", "skipped") for its in run.state.tasks.values())
+    if mode == "merge" and proposal.auto_merge and not is_idle:
+        route.github.disarm_auto_merge(proposal)
+        pull.seen(route, route.github.pull_request(proposal.number))
     await build(run)
     pending = await advance(route, mode)
-    if proposal:
-        await _reply(route, proposal, comments)
+    await _reply(route, proposal, comments)
     return pending
 
 
@@ -135,7 +138,7 @@ async def _reply(route: Route, proposal: PullRequest, comments: Sequence[Comment
         is_fixed = heard.key in commits and state.shipping.has_left(state.tip)
         if text := f"Done in {commits[heard.key][:12]}." if is_fixed else heard.reply:
             inert = as_text(redact(text, route.run.config.guards))
-            body = f"{inert}\n\n*Towpath, in reply to {comment.url}*\n\n<!-- towpath answers {heard.key} -->"
+            body = f"{inert}\n\n*Towpath, in reply to {comment.url}*\n\n<!-- towpath-answers {heard.key} -->"
             await route.heed()
             route.github.reply(proposal.number, comment.thread, body)
 

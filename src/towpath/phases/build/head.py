@@ -108,10 +108,11 @@ async def _bisect(run: Run, name: str, entries: list[Entry]) -> None:
 
 def _take_off(run: Run, entry: Entry, faults: list[Fault]) -> None:
     if entry.task is None:
-        whose = f"The {entry.kind} commit" if entry.kind else "Your commit"
-        message = f"{whose} {entry.commit[:12]} does not pass: {faults[0].summary}."
+        cause = f"commit {entry.commit[:12]} does not pass: {faults[0].summary}."
         fix = f"Commit a fix to {run.state.started.branch}, then `towpath resume {run.id}`."
-        raise Failed("branch_fails" if entry.kind else "owner_commit_fails", message, fix=fix)
+        if entry.kind:
+            raise Failed("branch_fails", f"The {entry.kind} {cause}", fix=fix)
+        raise Failed("owner_commit_fails", f"Your {cause}", fix=fix)
     with run.ledger.exclusive() as state:
         if entry in state.entries:
             rebuilt = history.without(run.ledger, [entry.task], f"{entry.task} came off: {faults[0].summary}")

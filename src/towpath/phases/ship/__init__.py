@@ -23,6 +23,7 @@ from towpath.phases.ship.signing import sign_branch
 from towpath.phases.ship.stamp import stamp, unstamp
 
 PROPOSING = ("pr", "merge")
+LAG_SECONDS = (1, 2, 4, 8)
 
 
 def foresee(run: Run, mode: Mode) -> None:
@@ -59,13 +60,14 @@ async def advance(route: Route, mode: Mode, *, afresh: bool = False) -> Pending 
         raise Waiting
     if not (shipment.merge or any(entry.task or entry.is_owners for entry in run.state.entries)):
         raise Failed("nothing_to_ship", "The branch holds no work.", fix=f"towpath status {run.id}")
-    if not shipment.merge and (pending := await _deliver(route, mode, afresh)):
+    if not shipment.merge and (pending := await _patiently(route, mode, afresh)):
         return pending
     if shipment.merge and shipment.merge.head != run.state.tip:
         message = f"The branch was merged at {shipment.merge.head[:12]}, which is not its head."
         raise Failed("already_merged", message, fix=f'towpath run "GOAL" --on {run.id} --ship pr')
     if mode == "direct" and not shipment.pull:
         await merge.tag_merge(route, shipment.tag or merge.direct_tag(route))
+        await _publish_receipts(route)
     return None
 
 
@@ -89,6 +91,15 @@ def unfinished(run: Run, pending: Pending) -> Failed:
     )
 
 
+async def _patiently(route: Route, mode: Mode, afresh: bool) -> Pending | None:
+    pending = await _deliver(route, mode, afresh)
+    for pause in LAG_SECONDS:
+        if pending and pending.is_lag:
+            await asyncio.sleep(min(pause, route.run.config.ship.poll_seconds))
+            pending = await _deliver(route, mode, afresh=False)
+    return pending
+
+
 async def _deliver(route: Route, mode: Mode, afresh: bool) -> Pending | None:
     run, state = route.run, route.run.state
     proposal = pull.find(route) if mode in PROPOSING or route.shipment.pull else None
@@ -105,16 +116,13 @@ async def _deliver(route: Route, mode: Mode, afresh: bool) -> Pending | None:
         await publish(route, {f"refs/heads/{route.branch}": state.tip}, state.tip)
         route.saw(state.tip)
     if mode == "direct":
-        pending = merge.obligations(route) or await merge.merge_directly(route, sighting)
-        if not pending:
-            await _publish_receipts(route)
-        return pending
+        return merge.obligations(route) or await merge.merge_directly(route, sighting)
     if afresh or sighting.branch != state.tip:
         await _publish_receipts(route)
     if mode in PROPOSING:
         proposal = await pull.propose(route, proposal)
         if proposal.head.sha != state.tip:
-            return Pending(f"{proposal.html_url} to show {state.tip[:12]}")
+            return Pending(f"{proposal.html_url} to show {state.tip[:12]}", is_lag=True)
         if mode == "merge":
             return await merge.merge_pull(route, proposal)
     return merge.obligations(route)
@@ -136,8 +144,8 @@ def _survey(route: Route, mode: Mode, sighting: Sighting) -> None:
     shared = there and route.repo.git.line("merge-base", there, state.tip)
     route.saw(shared)
     if there != shared and there in state.known_commits:
-        message = f"{route.name} has {route.branch} as it was before it was rebuilt, and we never force."
-        fix = f"`git push {route.name} --delete {route.branch}`, then `towpath ship {run.id}`."
+        message = f"{route.remote} has {route.branch} as it was before it was rebuilt, and we never force."
+        fix = f"`git push {route.remote} --delete {route.branch}`, then `towpath ship {run.id}`."
         raise Refused("push_rejected", message, fix=fix)
     if mode != "push":
         route.require_target(sighting)
@@ -156,11 +164,11 @@ def _is_stale(route: Route, sighting: Sighting, proposal: PullRequest | None) ->
 async def _bring_up_to_date(route: Route, sighting: Sighting) -> None:
     run, state, repo = route.run, route.run.state, route.repo
     if sighting.target and not repo.is_ancestor(state.started.base, sighting.target):
-        run.note(f"The run began on commits that {route.target} at {route.name} lacks. They ship with it.")
+        run.note(f"The run began on commits that {route.target} at {route.remote} lacks. They ship with it.")
     for name, theirs in ((route.branch, sighting.branch), (route.target, sighting.target)):
         if theirs and not repo.is_ancestor(theirs, state.tip):
             unstamp(run)
-            await take_in(route, f"{route.name}/{name}", theirs)
+            await take_in(route, f"{route.remote}/{name}", theirs)
             await build(run)
     if (settings := run.config.ship.stamp) and state.entries[-1].kind != "stamp":
         unstamp(run)

@@ -23,6 +23,8 @@ class Pending:
 
     reason: str
     failed: tuple[Job, ...] = ()
+    is_lag: bool = False
+    """It should clear within seconds, as when GitHub has yet to notice a push."""
 
 
 def obligations(route: Route, required: Collection[str] = ()) -> Pending | None:
@@ -69,7 +71,7 @@ async def merge_pull(route: Route, pull: PullRequest) -> Pending | None:
     if not pending and pull.mergeable_state in MERGEABLE:
         target = route.require_target(route.look())
         if config.ship.stamp and not route.repo.is_ancestor(target, pull.head.sha):
-            return Pending(f"a new stamp, as {route.target} has moved")
+            return Pending(f"a new stamp, as {route.target} has moved", is_lag=True)
         require_free_numbers(route, target)
         await route.heed()
         github.merge(pull, method)
@@ -80,11 +82,13 @@ async def merge_pull(route: Route, pull: PullRequest) -> Pending | None:
         except GitHubError:
             if github.pull_request(pull.number).mergeable_state == "blocked":  # Else it just became ready.
                 raise
-    pull = seen(route, github.pull_request(pull.number))
+    assessed, pull = pull.mergeable_state, seen(route, github.pull_request(pull.number))
     if pull.merged_at:
         return prove(route, pull)
     if pull.auto_merge:
         return None
+    if assessed == "unknown" or assessed != pull.mergeable_state:
+        return Pending(f"GitHub to assess {pull.html_url}", is_lag=True)
     return pending or Pending(f"GitHub to let {pull.html_url} be merged (it says {pull.mergeable_state})")
 
 
@@ -93,7 +97,7 @@ def prove(route: Route, pull: PullRequest) -> Pending | None:
     repo, tip = route.repo, route.run.state.tip
     target, merged = route.require_target(route.look()), repo.resolve(pull.merge_commit_sha or "")
     if not (merged and repo.is_ancestor(merged, target)):
-        return Pending(f"{route.target} to hold the merge of {pull.html_url}")
+        return Pending(f"{route.target} to hold the merge of {pull.html_url}", is_lag=True)
     is_whole = repo.resolve(pull.head.sha) and repo.is_ancestor(tip, pull.head.sha)
     route.run.record(MergeProven(route.branch, route.target, merged, tip if is_whole else pull.head.sha))
     return None
@@ -109,7 +113,7 @@ async def merge_directly(route: Route, sighting: Sighting) -> Pending | None:
         await publish(route, {f"refs/heads/{route.target}": merged} | _tag_refs(route, name, merged), tip)
     except Refused:
         if route.look().target != target:
-            return Pending(f"another try, as {route.target} moved meanwhile")
+            return Pending(f"another try, as {route.target} moved meanwhile", is_lag=True)
         raise
     run.record(MergeProven(route.branch, route.target, merged, tip), MergeTagged(route.branch, name))
     return None
@@ -134,11 +138,11 @@ async def tag_merge(route: Route, name: str) -> None:
 
 def _tag_refs(route: Route, name: str, commit: str) -> dict[str, str]:
     """None are needed if the remote has that tag already."""
-    route.calling(f"git ls-remote {route.name}")
+    route.calling(f"git ls-remote {route.remote}")
     there, ref = Destination(route.repo, route.remote).refs or {}, f"refs/tags/{name}"
     if there.get(f"{ref}^{{}}") == commit:
         return {}
     if ref in there:
         fix = f"Bring the version on {route.target} up to date, then `towpath ship {route.run.id}`."
-        raise Refused("tag_exists", f"{route.name} has a tag {name} on another commit.", fix=fix)
+        raise Refused("tag_exists", f"{route.remote} has a tag {name} on another commit.", fix=fix)
     return {ref: signing.tag(route.repo, name, commit, f"Merge {route.branch}")}

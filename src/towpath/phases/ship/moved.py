@@ -1,6 +1,7 @@
 """Merge in what others have pushed, and check the result before it joins the branch."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from towpath.engine.decisions import decide
 from towpath.engine.run import Run
@@ -44,11 +45,13 @@ async def take_in(route: Route, name: str, theirs: str) -> None:
 def _clear_the_way(run: Run, name: str, theirs: str, conflicts: Sequence[str]) -> None:
     """The tasks that conflict come off. In the queue again, they meet it as they would any conflict."""
     tasks = [entry.task for entry in history.touching(run.ledger, conflicts) if entry.task]
-    cleared = history.without(run.ledger, tasks, f"{some(tasks)} must be merged with {name}")
+    without = partial(history.without, run.ledger, tasks, f"{some(tasks)} must be merged with {name}")
+    cleared = without()
     tip = cleared.entries[-1].commit if cleared.entries else run.state.started.base
     remedy = None if run.repo.merge_commits(tip, theirs).conflicts else f"Have a coder resolve {some(tasks)}"
     _ask(run, name, theirs, f"{name} has moved, and conflicts with the branch in {some(conflicts)}", remedy)
-    run.record(cleared)
+    with run.ledger.exclusive():
+        run.record(without())
 
 
 def _ask(run: Run, name: str, theirs: str, problem: str, remedy: str | None) -> None:

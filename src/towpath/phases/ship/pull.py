@@ -5,7 +5,7 @@ from msgspec.structs import replace
 from towpath.engine.run import Run
 from towpath.github import PullRequest
 from towpath.guards.redaction import redact, redact_within
-from towpath.model.errors import Failed
+from towpath.model.errors import Failed, Refused
 from towpath.model.shipping import PullSeen
 from towpath.phases.receipts.coverage import cover
 from towpath.phases.receipts.reckoning import Reckoning
@@ -33,7 +33,7 @@ def find(route: Route) -> PullRequest | None:
         raise Failed("pull_request_closed", f"{pull.html_url} was closed without a merge.", fix=fix)
     if pull.base.ref != route.target:
         fix = f'Set target = "{pull.base.ref}" in [ship], then `towpath ship {route.run.id}`.'
-        raise Failed("no_target", f"{pull.html_url} goes to {pull.base.ref}, not {route.target}.", fix=fix)
+        raise Refused("no_target", f"{pull.html_url} goes to {pull.base.ref}, not {route.target}.", fix=fix)
     return pull
 
 

@@ -31,6 +31,7 @@ def push(
     calling: Callable[[str], object],
 ) -> None:
     """Make each of these refs name its object, all or none, never by force, and read that back."""
+    assert refs, "With none, git would choose what to push."
     if not guard.authorises(receipt, repo, policy, refs, remote):
         raise refusal(receipt)
     destination, updates = Destination(repo, remote), [f"{new}:{ref}" for ref, new in refs.items()]
@@ -85,11 +86,11 @@ async def publish(route: Route, refs: Mapping[str, str], tip: str | None = None)
 
 
 async def _inspect(route: Route, refs: Mapping[str, str]) -> GuardReceipt:
-    route.calling(f"git ls-remote {route.name}")
+    route.calling(f"git ls-remote {route.remote}")
     receipt = await asyncio.to_thread(guard.inspect, route.repo, route.run.config.guards, refs, route.remote)
     route.run.record(PushGuarded(receipt))
     for finding in (each for result in receipt.results for each in result.published):
-        route.run.note(f"{route.name} has this already, and its history is left as it is: {finding}")
+        route.run.note(f"{route.remote} has this already, and its history is left as it is: {finding}")
     return receipt
 
 
@@ -108,7 +109,7 @@ def _about_keys(route: Route, receipt: GuardReceipt) -> Decision:
     return Decision(
         key=KEYS + " ".join(sorted({finding.blob for finding in receipt.keys if finding.blob})),
         phase="ship",
-        question=f"What looks like a key was here before this run, and {route.name} lacks it. May it leave?",
+        question=f"May what looks like a key, and is older than this run, be pushed to {route.remote}?",
         options={"a": "Yes, all of these are harmless test keys", "b": "No, push nothing"},
         reserved="irreversible",
         document="\n".join(map(str, receipt.keys)),

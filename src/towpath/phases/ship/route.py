@@ -9,7 +9,6 @@ from towpath.engine.run import Run
 from towpath.git import Repository
 from towpath.git.program import complaint
 from towpath.github import GitHub
-from towpath.guards.destination import Destination
 from towpath.model.errors import Refused
 from towpath.model.shipping import CallMade, RemoteSeen, Shipment
 from towpath.model.state import State
@@ -48,12 +47,6 @@ class Route:
     def github(self) -> GitHub:
         return GitHub.of(self.repo, self.remote, self.calling)
 
-    @cached_property
-    def name(self) -> str:
-        """The remote's, without the password that a URL may hold."""
-        is_named = f"remote.{self.remote}.url" in self.repo.config
-        return self.remote if is_named else Destination(self.repo, self.remote).address
-
     def calling(self, call: str) -> None:
         self.run.record(CallMade(call))
 
@@ -74,14 +67,14 @@ class Route:
 
     def saw(self, commit: str | None) -> None:
         """Record how much of the branch the remote has."""
-        seen = RemoteSeen(self.branch, self.name, commit)
+        seen = RemoteSeen(self.branch, self.remote, commit)
         if self.shipment.sending or seen != self.shipment.seen:
             self.run.record(seen)
 
     def require_target(self, sighting: Sighting) -> str:
         if sighting.target is None:
             fix = f"Push that branch, or set target in [ship]; then `towpath ship {self.run.id}`."
-            raise Refused("no_target", f"{self.name} has no branch {self.target} to merge into.", fix=fix)
+            raise Refused("no_target", f"{self.remote} has no branch {self.target} to merge into.", fix=fix)
         return sighting.target
 
     def _held(self, ref: str, commit: str | None) -> str | None:
@@ -95,10 +88,10 @@ class Route:
         return self.repo.resolve(ours)
 
     def _ask(self, verb: str, options: tuple[str, ...], *refs: str) -> list[str]:
-        self.calling(f"git {verb} {self.name} {' '.join(refs)}")
+        self.calling(f"git {verb} {self.remote} {' '.join(refs)}")
         done = self.repo.git.run(verb, *options, "--", self.remote, *refs, ok=range(256))
         if done.returncode:
-            fix = f"Once `git ls-remote {self.name}` works with no prompt: towpath ship {self.run.id}"
+            fix = f"Once `git ls-remote {self.remote}` works with no prompt: towpath ship {self.run.id}"
             raise Refused("remote_unreachable", f"git {verb} failed: {complaint(done)}", fix=fix)
         return done.stdout.decode(errors="replace").splitlines()
 
@@ -108,9 +101,10 @@ def remote_of(repo: Repository, state: State) -> str:
     names = repo.git.line("remote").splitlines()
     base = state.started.base_name
     followed = repo.config.get(f"branch.{base}.remote", base.partition("/")[0])
-    likely = (name for name in (followed, *names[:1] * (len(names) == 1), "origin") if name in names)
-    if remote := state.config.ship.remote or next(likely, None):
+    chosen = state.config.ship.remote
+    likely = [chosen] if chosen else [followed, *names[:1] * (len(names) == 1), "origin"]
+    if remote := next((name for name in likely if name in names), None):
         return remote
-    message = "It is not clear which remote to ship to." if names else "The repository has no remote."
+    message = f"Which remote is meant? There are: {', '.join(names)}." if names else "There is no remote."
     fix = f"`git remote add origin URL`, or set remote in [ship]; then `towpath ship {state.id}`."
     raise Refused("no_remote", message, fix=fix)

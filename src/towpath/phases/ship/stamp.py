@@ -27,7 +27,8 @@ before=$(state)
 def unstamp(run: Run) -> None:
     """With no stamp of ours, a merge cannot conflict with the stamp of work that landed first."""
     if stamps := [entry.commit for entry in run.state.entries if entry.kind == "stamp"]:
-        run.record(history.without(run.ledger, (), "it is to be stamped again", stamps))
+        with run.ledger.exclusive():
+            run.record(history.without(run.ledger, (), "it is to be stamped again", stamps))
 
 
 async def stamp(route: Route, settings: Stamp, base: str) -> None:
@@ -47,7 +48,8 @@ async def stamp(route: Route, settings: Stamp, base: str) -> None:
         given = (f"TOWPATH_OLD_VERSION={old}", f"TOWPATH_NEW_VERSION={new}", f"TOWPATH_BASE={base}")
         command = ("env", *given, "sh", "-c", WATCHED, "stamp", *argv_of(settings.command))
         tree = await _released(run, command, commit_of(tree) if settings.write_first else checked)
-    if faults := rules.faults(repo, settings, checked, tree):
+    migrations = run.config.guards.migrations
+    if faults := rules.faults(repo, settings, checked, tree, migrations.folders if migrations else ()):
         raise _failure(run, some(faults))
     commit, suite = commit_of(tree), Suite.after(run, run.state.landed)
     if unknown := set(settings.sensitive).difference(suite.names):
