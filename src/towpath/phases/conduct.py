@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import pkgutil
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext, suppress
 
@@ -11,12 +12,9 @@ from towpath.engine.ledger import Ledger
 from towpath.engine.project import state_directory
 from towpath.engine.run import Run
 from towpath.model.errors import TowpathError
-from towpath.model.events import RunStopped
-from towpath.phases.build import branch, build
-from towpath.phases.outside import review
-from towpath.phases.plan import plan
+from towpath.model.events import Kind, RunStopped
+from towpath.phases.build import branch
 from towpath.phases.receipts.store import keep
-from towpath.phases.setup import set_up
 from towpath.process import stay_awake
 from towpath.runners.local import LocalRunner
 from towpath.sandbox import Sandbox
@@ -25,17 +23,14 @@ from towpath.workspaces import Pool
 Watching = Callable[[Run], AbstractContextManager[object]]
 
 
-async def phases(run: Run) -> None:
-    if asked := run.state.shipping.asked:
-        from towpath.phases import ship, watch
+KINDS: dict[Kind, str] = {
+    "build": "lanes:deliver",
+}
+"""What each kind of run plays. It loads on use."""
 
-        ship.foresee(run, asked.mode)
-    await set_up(run)
-    await plan(run)
-    head = run.state.started.under_review
-    await (review(run, head) if head else build(run))
-    if asked:
-        await (watch.watch(run, asked) if asked.watch else ship.ship(run, asked.mode))
+
+async def phases(run: Run) -> None:
+    await pkgutil.resolve_name(f"{__package__}.{KINDS[run.state.started.kind]}")(run)
 
 
 def conduct(ledger: Ledger, *, wait: bool = False, watching: Watching = nullcontext) -> None:
