@@ -1,0 +1,66 @@
+"""A phase weighs each pending change against its work."""
+
+from functools import partial
+from typing import get_args
+
+from towpath import prompts
+from towpath.engine.run import Run
+from towpath.engine.turns import Role, Turn
+from towpath.model import digest
+from towpath.model.config import Phase
+from towpath.model.discussion import ChangeSettled, Request, Response
+from towpath.model.events import TaskAdded
+from towpath.model.plan import Task
+from towpath.phases import gates
+from towpath.phases.discuss.transcript import publish, transcript
+from towpath.views import one_line
+
+WEIGHER = Role("reviser", Response)
+ORDER = get_args(Phase)
+
+
+async def take_up(run: Run, phase: Phase, gate: str, work: str) -> Request | None:
+    """The first that this phase will act on. It also hears those whose own phase is over, or was skipped."""
+    async with run.locks["discussion"]:
+        for name, change in run.state.discussion.pending.items():
+            if ORDER.index(change.phase) <= ORDER.index(phase):
+                response = await _weigh(run, phase, name, gate, work)
+                _settle(run, ChangeSettled(name, phase, gate, response))
+                if response.act:
+                    return change
+    return None
+
+
+async def as_tasks(run: Run, phase: Phase) -> bool:
+    state, added = run.state, False
+    async with run.locks["discussion"]:
+        while pending := state.discussion.pending:
+            name, change = next(iter(pending.items()))
+            tasks = (f"{each.id} ({each.status}): {each.task.title}" for each in state.tasks.values())
+            response = await _weigh(run, phase, name, state.tip, "\n".join(tasks))
+            task = Task(f"{name}-{digest(change)[:4]}", one_line(change.title), change.brief)
+            _settle(run, ChangeSettled(name, phase, state.tip, response), *[TaskAdded(task)] * response.act)
+            added |= response.act
+    return added
+
+
+async def _weigh(run: Run, phase: Phase, name: str, gate: str, work: str) -> Response:
+    discussion, goal = run.state.discussion, run.state.started.goal
+    exchange = transcript(discussion, [discussion.exchanges[name]])
+    prompt = partial(prompts.render, "heed", goal=goal, phase=phase, work=work, exchange=exchange)
+    turn = Turn(f"{phase}/{name}/{digest(gate)}", WEIGHER, prompt, run.state.tip, gate=_fault)
+    return await gates.consult(run, phase, turn)
+
+
+def _fault(response: Response) -> str | None:
+    return None if response.reason.strip() else "It gives no reason."
+
+
+def _settle(run: Run, settled: ChangeSettled, *tasks: TaskAdded) -> None:
+    with run.ledger.exclusive():
+        run.record(settled, *tasks)
+        publish(run.ledger)
+    verb = "takes up" if settled.response.act else "declines"
+    run.note(
+        f"The {settled.phase} phase {verb} the change that {settled.id} called for: {settled.response.reason}"
+    )

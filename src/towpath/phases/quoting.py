@@ -1,0 +1,34 @@
+"""Find quoted words in their source, so that no citation is taken on trust."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+
+from towpath.git import Repository
+from towpath.model.audit import Quotation
+
+
+class Sources:
+    """The files of one commit, and other texts by name."""
+
+    def __init__(self, repo: Repository, commit: str, others: Mapping[str, str] | None = None) -> None:
+        self.repo, self.commit = repo, commit
+        self._texts: dict[str, str | None] = dict(others or {})
+
+    def text(self, path: str) -> str | None:
+        if path not in self._texts:
+            content = self.repo.read(self.commit, path)
+            self._texts[path] = None if content is None else content.decode(errors="replace")
+        return self._texts[path]
+
+    def line(self, path: str, quote: str) -> int:
+        """Where it begins, however it is wrapped or indented. 0 if it is not there."""
+        text, words = self.text(path) or "", quote.split()
+        found = re.search(r"\s+".join(map(re.escape, words)), text) if words else None
+        return text.count("\n", 0, found.start()) + 1 if found else 0
+
+    def faults(self, quotations: Iterable[Quotation]) -> Iterator[str]:
+        for each in quotations:
+            if self.text(each.path) is None:
+                yield f"It cites {each.path!r:.200}, which does not exist."
+            elif not self.line(each.path, each.quote):
+                yield f"The words {each.quote!r:.200} are not in {each.path}."
