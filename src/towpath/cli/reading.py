@@ -62,7 +62,8 @@ def _event_lines(ledger: Ledger, event: RunEvent, at: float) -> list[str]:
 def _event_data(ledger: Ledger, event: RunEvent, at: float) -> dict[str, Any]:
     data: dict[str, Any] = {"at": at, **to_builtins(event), **_files(ledger, event)}
     for secret in ("notices", "guards"):  # A notifier's URL is a password, and sealed text is spelt out.
-        data.get("config", {}).pop(secret, None)
+        for config in (project := data.get("config", {}), *project.get("repositories", {}).values()):
+            config.pop(secret, None)
     return data
 
 
@@ -135,7 +136,7 @@ def _run_data(project: Project, run: str) -> dict[str, Any]:
         "run": run,
         "state": ledger.run_state,
         "started": time.strftime("%Y-%m-%d %H:%M", time.localtime(state.started_at)),
-        "landed": len(state.landed),
+        "landed": sum(len(line.landed) for line in state.lines),
         "tasks": len(state.tasks),
         "spent": str(state.accounts.spent),
         "goal": one_line(state.started.goal, 60),

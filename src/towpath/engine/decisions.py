@@ -17,6 +17,9 @@ def decide(ledger: Ledger, decision: Decision) -> Answer:
     """A gate whose conditions all hold signs itself, and no decision is opened."""
     if decision.conditions and all(condition.holds for condition in decision.conditions):
         return Answer("gate", "policy", decision.recommended)
+    if ledger.state.repo and not decision.task:
+        question = f"In {ledger.state.name}: {decision.question}"
+        decision = replace(decision, key=ledger.state.keyed(decision.key), question=question)
     with ledger.exclusive() as state:
         earlier = (asked for asked in state.decisions.values() if asked.decision.key == decision.key)
         asked = next((asked for asked in earlier if asked.answer or asked.is_open), None)

@@ -107,6 +107,17 @@ class NoticeSettings(Written, frozen=True):
     """Apprise URLs. `$NAME` stands for one in the environment."""
 
 
+class Listed(Written, frozen=True):
+    """One of the project's repositories. What is not said here comes from its own config."""
+
+    path: Annotated[str, Meta(min_length=1)]
+    commands: dict[str, Command] = {}
+    workspace: WorkspaceSettings = WorkspaceSettings()
+    generated: dict[str, Command] = {}
+    guards: Guards = Guards()
+    ship: ShipSettings = ShipSettings()
+
+
 class Config(Written, frozen=True):
     commands: dict[str, Command] = {}
     agents: dict[str, Agent] = {}
@@ -119,6 +130,7 @@ class Config(Written, frozen=True):
     """Globs of lock files and other generated files, each with the command that writes them."""
     guards: Guards = Guards()
     ship: ShipSettings = ShipSettings()
+    repositories: dict[str, Listed] = {}
     review: ReviewSettings = ReviewSettings()
     decisions: dict[Phase, Policy] = {}
     notices: NoticeSettings = NoticeSettings()

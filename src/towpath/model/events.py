@@ -13,6 +13,7 @@ from towpath.model.discussion import ChangeSettled, Discussed
 from towpath.model.errors import Problem
 from towpath.model.evidence import Entry, Evidence, Fault, Patch, Receipt
 from towpath.model.plan import Plan, Task
+from towpath.model.repositories import Origin
 from towpath.model.shipping import ShippingEvent
 from towpath.model.turns import Conversation, Report
 
@@ -43,6 +44,9 @@ class RunStarted(Event, frozen=True):
     """The owner's choice. With none, the first turn chooses."""
     subject: str = ""
     """The file that the run is about, or is to write."""
+    home: str = ""
+    """The name of this repository, in a project of several."""
+    others: dict[str, Origin] = {}
 
 
 class RunResumed(Event, frozen=True):
@@ -239,6 +243,16 @@ class HeadProved(Event, frozen=True):
     receipts: tuple[str, ...]
 
 
+BranchEvent = BaseProved | FlakesSeen | BranchRebuilt | EntryAdded | EntryChecked | HeadProved | ShippingEvent
+
+
+class Elsewhere(Event, frozen=True):
+    """It happened in another of the project's repositories."""
+
+    repo: str
+    event: BranchEvent
+
+
 class DecisionOpened(Event, frozen=True):
     id: str
     decision: Decision
@@ -319,6 +333,7 @@ RunEvent = (
     | NoticeSent
     | TaskAdded
     | EntryAdded
+    | Elsewhere
     | Discussed
     | ChangeSettled
     | ShippingEvent

@@ -29,6 +29,8 @@ class Receipt(Record, frozen=True):
     """Likewise for the per-test results, where the command gave any."""
     incomplete: str | None = None
     """Why the command did not run to its end."""
+    beside: tuple[tuple[str, str], ...] = ()
+    """The project's other repositories, each with the tree that the command could read."""
 
 
 class Fault(Record, frozen=True):

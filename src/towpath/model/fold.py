@@ -18,8 +18,14 @@ def apply(state: State, event: e.RunEvent, at: float) -> None:
         return
     if not _is_talk(event):
         state.changed_at = at
+    if isinstance(event, e.Elsewhere):
+        state, event = state.line(event.repo), event.event
+    elif isinstance(event, e.TaskLanded) and state.sides:
+        state = state.line(state.tasks[event.task].task.repo)
     for part in (_job, _attempt, _branch, _decision, _steering, _run):
         part(state, event)
+    for side in state.sides.values() if state.repo is None else ():
+        side.hear(event)
 
 
 def _is_talk(event: e.RunEvent) -> bool:

@@ -60,7 +60,38 @@ class State:
         self.policies: dict[Phase | None, Policy] = {}
         self.notified: set[str] = set()
         self.shipping = Shipping()
+        self.whole = self
+        self.repo: str | None = None
+        self.sides: dict[str, State] = {}
+        """The run as it looks from each other repository of the project. See `sides.py`."""
         self.discussion = Discussion()
+
+    @property
+    def name(self) -> str:
+        return self.repo or self.started.home
+
+    @property
+    def lines(self) -> list["State"]:
+        """The view from this repository, and from each other one that has tasks or may get some."""
+        if not self.sides or self.started.under_review:
+            return [self]
+        planned = self.started.plan.tasks if self.started.plan else ()
+        named = {task.repo for task in (*planned, *(its.task for its in self.tasks.values()))}
+        sides = (side for name, side in self.sides.items() if name in named or side.entries or not named)
+        return [self.whole, *sides]
+
+    def line(self, repo: str | None) -> "State":
+        return self.sides.get(repo or "", self.whole)
+
+    def owns(self, task: str) -> bool:
+        return not self.sides or self.line(self.tasks[task].task.repo) is self
+
+    def keyed(self, key: str) -> str:
+        """For a step that each repository takes for itself."""
+        return f"{self.repo}.{key}" if self.repo else key
+
+    def hear(self, event: e.RunEvent) -> None:
+        """A side keeps up with the whole run."""
 
     @property
     def tip(self) -> str:

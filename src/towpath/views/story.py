@@ -35,6 +35,8 @@ def line_for(event: e.RunEvent, at: float, state: State) -> str | None:
 
 
 def is_news(event: e.RunEvent) -> bool:
+    if isinstance(event, e.Elsewhere):
+        return is_news(event.event)
     if isinstance(event, e.TurnEnded):
         return event.report.failure is not None
     return bool(event.error) if isinstance(event, e.NoticeSent) else not isinstance(event, ROUTINE)
@@ -42,6 +44,8 @@ def is_news(event: e.RunEvent) -> bool:
 
 def _words(event: e.RunEvent, state: State) -> str | None:
     match event:
+        case e.Elsewhere():
+            return (words := _words(event.event, state)) and f"In {event.repo}: {words}"
         case e.RunStarted():
             return f"Run {event.run} starts from {event.base_name}: {one_line(event.goal, 200)}"
         case e.RunResumed():
