@@ -7,6 +7,7 @@ from msgspec import Meta
 
 from towpath.model import Written
 from towpath.model.guards import Guards
+from towpath.model.plan_review import PlanReviewSettings
 from towpath.model.shipping import ShipSettings
 
 Command = str | tuple[str, ...]
@@ -36,7 +37,7 @@ Lane = Literal["quick", "standard", "program"]
 ROLES = (
     *("default", "planner", "coder", "last_attempt", "reviewer", "skeptic", "responder"),
     *("inspector", "auditor", "definer", "researcher", "decider", "charter", "roadmap", "adviser"),
-    *("plan_reviewer", "second_voice", "reconciler", "reviser", "final_reviewer", "risk_reviewer"),
+    *("plan_reviewer", "second_voice", "reviser", "final_reviewer", "risk_reviewer"),
 )
 CHORES = ("install", "services")
 """The commands that are not checks."""
@@ -132,6 +133,7 @@ class Config(Written, frozen=True):
     ship: ShipSettings = ShipSettings()
     repositories: dict[str, Listed] = {}
     review: ReviewSettings = ReviewSettings()
+    plan_review: PlanReviewSettings = PlanReviewSettings()
     decisions: dict[Phase, Policy] = {}
     notices: NoticeSettings = NoticeSettings()
 

@@ -13,6 +13,7 @@ from towpath.model.discussion import ChangeSettled, Discussed
 from towpath.model.errors import Problem
 from towpath.model.evidence import Entry, Evidence, Fault, Patch, Receipt
 from towpath.model.plan import Plan, Task
+from towpath.model.plan_review import PlanReviewEvent
 from towpath.model.repositories import Origin
 from towpath.model.shipping import ShippingEvent
 from towpath.model.turns import Conversation, Report
@@ -336,6 +337,7 @@ RunEvent = (
     | Elsewhere
     | Discussed
     | ChangeSettled
+    | PlanReviewEvent
     | ShippingEvent
 )
 ProjectEvent = RunCreated | BaseChecked | FactRecorded | FactRetired | AuditingEvent

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from towpath.model import discussion
 from towpath.model import events as e
+from towpath.model.plan_review import PlanReview, ReviewEvent
 from towpath.model.shipping import ShipEvent
 from towpath.model.state import Asked, State
 from towpath.model.tasks import Progress
@@ -152,6 +153,12 @@ def _decision(state: State, event: e.RunEvent) -> None:
             if asked.decision.phase == "setup":
                 state.base = None
             _reopen(state)
+        case ReviewEvent():
+            state.reviews.setdefault(event.review, PlanReview(event.review)).apply(event)
+            _supersede([state.decisions[name] for name in event.voids])
+            if event.by == "owner":
+                state.epoch += 1
+                _reopen(state)
         case e.PolicySet():
             if event.phase is None:
                 state.policies.clear()

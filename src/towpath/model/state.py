@@ -11,6 +11,7 @@ from towpath.model.decisions import Answer, Decision
 from towpath.model.discussion import Discussion
 from towpath.model.evidence import Entry, Evidence, Receipt
 from towpath.model.money import Accounts
+from towpath.model.plan_review import PlanReview
 from towpath.model.shipping import Shipping
 from towpath.model.tasks import Progress, Status
 
@@ -65,6 +66,7 @@ class State:
         self.sides: dict[str, State] = {}
         """The run as it looks from each other repository of the project. See `sides.py`."""
         self.discussion = Discussion()
+        self.reviews: dict[str, PlanReview] = {}
 
     @property
     def name(self) -> str:
