@@ -26,7 +26,7 @@ def decide(ledger: Ledger, decision: Decision) -> Answer:
         if asked is None:
             name = f"d{len(state.decisions) + 1}"
             opened = DecisionOpened(name, _with_clashes(ledger, decision))
-            answer = _without_asking(ledger, decision)
+            answer = without_asking(ledger, decision)
             ledger.record(opened, *([DecisionAnswered(name, answer)] if answer else []))
             asked = state.decisions[name]
     if asked.answer is None:
@@ -39,7 +39,7 @@ def apply_policy(ledger: Ledger) -> None:
     with ledger.exclusive() as state:
         for asked in state.open_decisions:
             is_covered = not asked.revoked and state.policy(asked.decision.phase) == "recommended"
-            if is_covered and (answer := _without_asking(ledger, asked.decision)):
+            if is_covered and (answer := without_asking(ledger, asked.decision)):
                 ledger.record(DecisionAnswered(asked.id, answer))
 
 
@@ -60,7 +60,7 @@ def _with_clashes(ledger: Ledger, decision: Decision) -> Decision:
     return replace(decision, document="\n".join(filter(None, (decision.document, *found))))
 
 
-def _without_asking(ledger: Ledger, decision: Decision) -> Answer | None:
+def without_asking(ledger: Ledger, decision: Decision) -> Answer | None:
     if decision.reserved:
         return None
     if facts := about(decision.question, ledger.project.facts):

@@ -35,7 +35,7 @@ Phase = Literal[
 Lane = Literal["quick", "standard", "program"]
 
 ROLES = (
-    *("default", "planner", "coder", "last_attempt", "reviewer", "skeptic", "responder"),
+    *("default", "manager", "planner", "coder", "last_attempt", "reviewer", "skeptic", "responder"),
     *("inspector", "auditor", "definer", "researcher", "decider", "charter", "roadmap", "adviser"),
     *("plan_reviewer", "second_voice", "reviser", "final_reviewer", "risk_reviewer"),
 )
@@ -102,6 +102,19 @@ class ReviewSettings(Written, frozen=True):
     """Agents whose findings are advice, beside the reviewer's."""
 
 
+class TeamRole(Written, frozen=True):
+    brief: Annotated[str, Meta(min_length=1)]
+    """What it is for. The whole team reads this."""
+    agent: str | None = None
+
+
+class TeamSettings(Written, frozen=True):
+    roles: dict[str, TeamRole] = {}
+    tasks: Count = 100
+    messages: Count = 200
+    """How many its agents may add or send in one run."""
+
+
 class NoticeSettings(Written, frozen=True):
     command: Command | None = None
     urls: tuple[str, ...] = ()
@@ -136,10 +149,13 @@ class Config(Written, frozen=True):
     plan_review: PlanReviewSettings = PlanReviewSettings()
     decisions: dict[Phase, Policy] = {}
     notices: NoticeSettings = NoticeSettings()
+    team: TeamSettings = TeamSettings()
 
     @property
     def checks(self) -> dict[str, Command]:
         return checks_among(self.commands)
 
     def agent_for(self, role: str) -> str:
+        if role in self.team.roles and (own := self.team.roles[role].agent):
+            return own
         return self.roles.get(role) or self.roles.get("default") or next(iter(self.agents))

@@ -16,9 +16,10 @@ from towpath.model.plan import Plan, Task
 from towpath.model.plan_review import PlanReviewEvent
 from towpath.model.repositories import Origin
 from towpath.model.shipping import ShippingEvent
+from towpath.model.team import TeamingEvent
 from towpath.model.turns import Conversation, Report
 
-Kind = Literal["build", "plan", "audit", "plan_review"]
+Kind = Literal["build", "team", "plan", "audit", "plan_review"]
 Ending = Literal["interrupted", "waiting", "done", "failed", "cancelled"]
 
 
@@ -337,6 +338,7 @@ RunEvent = (
     | Elsewhere
     | Discussed
     | ChangeSettled
+    | TeamingEvent
     | PlanReviewEvent
     | ShippingEvent
 )

@@ -11,6 +11,7 @@ from towpath.model.plan_review import PlanReview, ReviewEvent
 from towpath.model.shipping import ShipEvent
 from towpath.model.state import Asked, State
 from towpath.model.tasks import Progress
+from towpath.model.team import TeamEvent
 
 
 def apply(state: State, event: e.RunEvent, at: float) -> None:
@@ -58,6 +59,8 @@ def _run(state: State, event: e.RunEvent) -> None:
             state.discussion.apply(event)
         case ShipEvent():
             state.shipping.apply(event)
+        case TeamEvent():
+            state.team.apply(event)
         case e.RunResumed():
             state.stop, state.config, state.overrides = None, event.config, event.overrides
         case e.CancelRequested():

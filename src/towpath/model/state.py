@@ -14,6 +14,7 @@ from towpath.model.money import Accounts
 from towpath.model.plan_review import PlanReview
 from towpath.model.shipping import Shipping
 from towpath.model.tasks import Progress, Status
+from towpath.model.team import Team
 
 
 @dataclass(slots=True)
@@ -66,6 +67,7 @@ class State:
         self.sides: dict[str, State] = {}
         """The run as it looks from each other repository of the project. See `sides.py`."""
         self.discussion = Discussion()
+        self.team = Team()
         self.reviews: dict[str, PlanReview] = {}
 
     @property
