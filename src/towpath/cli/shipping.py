@@ -82,7 +82,8 @@ def new(name: str, public: bool, yes: bool) -> None:
 def _usual_mode(ledger: Ledger) -> Mode:
     """Only a push, where there is no GitHub to open a pull request on."""
     try:
-        GitHub.of(ledger.repo, remote_of(ledger.repo, ledger.state))
+        for line in [line for line in ledger.lines if line.state.entries] or [ledger]:
+            GitHub.of(line.repo, remote_of(line.repo, line.state))
     except GitHubError:
         return "push"
     except Refused:

@@ -5,17 +5,20 @@ import os
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from copy import copy
 from pathlib import Path
 from typing import Self
 
 import msgspec
+from msgspec.structs import replace
 
 from towpath.engine.project import Project
 from towpath.git import Repository
 from towpath.journal import Journal
 from towpath.model import fold
-from towpath.model.errors import Refused
-from towpath.model.events import RunCreated, RunEvent, RunStarted
+from towpath.model.errors import BadInput, Refused
+from towpath.model.events import BranchEvent, Elsewhere, RunCreated, RunEvent, RunStarted, TaskAdded
+from towpath.model.sides import Side
 from towpath.model.state import State
 
 DECODER: msgspec.msgpack.Decoder[RunEvent] = msgspec.msgpack.Decoder(RunEvent)
@@ -34,6 +37,9 @@ class Ledger:
             message = f"The journal of run {run} has lost its beginning."
             raise Refused("journal_unusable", message, fix='Start again with `towpath run "GOAL"`.')
         self.state = State(first, events[0][1])
+        self.state.sides.update({name: Side(self.state, name) for name in first.others})
+        self.whole = self
+        self._sides: dict[str, Ledger] = {}
         for event, at in events[1:]:
             fold.apply(self.state, event, at)
 
@@ -51,6 +57,18 @@ class Ledger:
             Journal(directory / "journal.db", DECODER).append([started])
             project.record(RunCreated(started.run))
         return cls(project, started.run)
+
+    @property
+    def lines(self) -> list["Ledger"]:
+        return [self.line(line.repo) for line in self.state.lines]
+
+    def line(self, repo: str | None) -> "Ledger":
+        """The same journal, as it looks from one of the project's repositories."""
+        if repo not in self.state.sides:
+            return self.whole
+        if repo not in self._sides:
+            self._sides[repo] = SideLedger(self.whole, repo)
+        return self._sides[repo]
 
     def open_journal(self) -> Journal[RunEvent]:
         """One more reader, from the first event."""
@@ -121,6 +139,31 @@ class Ledger:
             for listener in self.listeners:
                 listener(event, at)
         return len(unread)
+
+
+class SideLedger(Ledger):
+    """What is recorded here about a branch, or as a new task, belongs to this repository."""
+
+    def __init__(self, whole: Ledger, name: str) -> None:
+        vars(self).update(vars(whole))
+        self.name, self.state, self.project = name, whole.state.sides[name], copy(whole.project)
+        try:
+            self.repo = Repository.discover(Path(self.state.config.repositories[name].path))
+        except BadInput as error:
+            fix = f"Put it back, or mend its path in towpath.toml and `towpath resume {self.id}`."
+            raise Refused("repository_missing", f"The repository {name} is gone: {error}", fix=fix) from error
+        self.project.repo = self.repo
+
+    def refresh(self) -> None:
+        self.whole.refresh()
+
+    def record(self, *events: RunEvent) -> None:
+        self.whole.record(*map(self._addressed, events))
+
+    def _addressed(self, event: RunEvent) -> RunEvent:
+        if isinstance(event, TaskAdded):
+            return TaskAdded(replace(event.added, repo=event.added.repo or self.name))
+        return Elsewhere(self.name, event) if isinstance(event, BranchEvent) else event
 
 
 def _take(lock: int, mode: int) -> bool:

@@ -5,6 +5,7 @@ import shutil
 from collections import defaultdict
 from collections.abc import Callable, Coroutine
 from contextlib import suppress
+from copy import copy
 from typing import Any, TypeVar
 
 from msgspec.structs import replace
@@ -47,26 +48,44 @@ class Run:
         self.tick: Callable[[], None] | None = None
         """Called twice a second, for a display."""
         self.services: Process | None = None
+        self.whole = self
+        self._sides: dict[str | None, Run] = {}
         self._changed = asyncio.Event()
         ledger.listeners.append(lambda *_: self.nudge())
+
+    def add_line(self, ledger: Ledger, runner: Runner) -> None:
+        """Another repository shares the lanes, the slots and all that is in flight."""
+        side = self._sides[ledger.state.repo] = copy(self)
+        side.ledger, side.runner, side.state = ledger, runner, ledger.state
+        side.project, side.repo, side.config = ledger.project, ledger.repo, ledger.state.config
+
+    def line(self, repo: str | None) -> "Run":
+        """The run as it looks from one of the project's repositories. Every phase works on any of them."""
+        return self._sides.get(repo, self.whole)
+
+    @property
+    def lines(self) -> list["Run"]:
+        return [self.line(line.repo) for line in self.state.lines]
 
     def record(self, *events: RunEvent) -> None:
         self.ledger.record(*events)
 
     def note(self, text: str, task: str | None = None) -> None:
         """Tell the owner, once."""
+        if self.state.repo and not task:
+            text = f"In {self.state.name}: {text}"
         if Noted(text, task) not in self.state.notes:
             self.record(Noted(text, task))
 
     def nudge(self) -> None:
-        self._changed.set()
-        self._changed = asyncio.Event()
+        self.whole._changed.set()
+        self.whole._changed = asyncio.Event()
 
     async def changed(self, within: float | None = None) -> None:
         """Wait for an event or a free lane."""
         with suppress(TimeoutError):
             async with asyncio.timeout(within):
-                await self._changed.wait()
+                await self.whole._changed.wait()
 
     async def until(self, holds: Callable[[], object]) -> None:
         while not holds():

@@ -23,6 +23,7 @@ from towpath.model.shipping import CommentHeard, HealthChecked, Mode, ShipAsked,
 from towpath.phases.build import build
 from towpath.phases.judge.verdict import some
 from towpath.phases.ship import advance, pull, recording_failure, unfinished
+from towpath.phases.ship.convoy import Convoy
 from towpath.phases.ship.merge import Pending
 from towpath.phases.ship.route import Route
 from towpath.views import one_line
@@ -46,17 +47,17 @@ RESPONDER = Role("responder", Response)
 async def watch(run: Run, asked: ShipAsked, route: Route | None = None) -> None:
     deadline, outages = time.monotonic() + LONGEST_WATCH, 0
     with recording_failure(run):
-        route = route or Route.of(run)
+        convoy = Convoy(run, route)
         while True:
             try:
-                pending, outages = await _round(route, asked.mode), 0
+                pending, outages = await convoy.step(_round, asked.mode), 0
             except GitHubError as error:
                 if asked.watch == "once" or not error.is_passing or (outages := outages + 1) > MOST_OUTAGES:
                     raise
                 run.record(ShipFailed(error.problem))
                 pending = Pending("GitHub to answer")
-            if route.shipment.merge:
-                return await _check_health(route, route.shipment.merge.commit)
+            if convoy.is_merged:
+                return await _check_health(convoy.route(run if run in convoy.lines else convoy.lines[-1]))
             if asked.watch == "once" or time.monotonic() > deadline:
                 if pending or asked.watch != "once":
                     raise unfinished(run, pending or Pending("the pull request to be merged"))
@@ -149,7 +150,8 @@ def _mend(route: Route, failed: Sequence[Job]) -> None:
     if name in run.state.tasks:
         return
     failure = unfinished(run, Pending("CI", tuple(failed)))
-    if sum(bool(re.fullmatch("ci-[0-9a-f]{12}", task)) for task in run.state.tasks) >= run.limits.attempts:
+    earlier = [task for task in run.state.tasks if re.fullmatch("ci-[0-9a-f]{12}", task)]
+    if sum(map(run.state.owns, earlier)) >= run.limits.attempts:
         fix = f"Commit a fix to {route.branch}, or raise attempts in [limits]; then `towpath watch {run.id}`."
         raise Failed("ci_failed", f"{failure} {run.limits.attempts} fixes did not mend it.", fix=fix)
     brief = [
@@ -162,14 +164,15 @@ def _mend(route: Route, failed: Sequence[Job]) -> None:
     run.record(ShipFailed(failure.problem), TaskAdded(Task(name, title, "\n\n".join(brief))))
 
 
-async def _check_health(route: Route, merged: str) -> None:
+async def _check_health(route: Route) -> None:
     """They ask about the world and not the tree, so a watch that follows a failure runs them again."""
-    run = route.run
-    if not (commands := run.state.plan.health if run.state.plan else ()):
+    run, merge = route.run, route.shipment.merge
+    if not (merge and (commands := run.state.plan.health if run.state.plan else ())):
         return
     failed = []
     for command in commands:
-        check = Check("health", command, merged, run.state.commands.get("install"), sample=run.state.failures)
+        install = run.state.commands.get("install")
+        check = Check("health", command, merge.commit, install, sample=run.state.failures)
         receipt = (await run_check(run, check)).receipt
         failed += [command] * bool(receipt.status or receipt.incomplete)
     run.record(HealthChecked(route.branch, tuple(c for c in commands if c not in failed), tuple(failed)))

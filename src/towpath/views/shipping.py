@@ -27,6 +27,14 @@ def shipping_data(state: State) -> dict[str, Any]:
 
 
 def shipping_lines(state: State) -> Iterator[str]:
+    for line in state.lines:
+        yield from (f"{line.name}: {words}" if state.sides else words for words in _standing(line))
+    for problem in dict.fromkeys(problem for line in state.lines for problem in line.shipping.failures):
+        if not (state.stop and state.stop.problem == problem):
+            yield f"Failed earlier: {problem.code}: {one_line(problem.message, 200)}"
+
+
+def _standing(state: State) -> Iterator[str]:
     shipment = state.shipping.branches[state.started.branch]
     for event in (shipment.seen, shipment.pull, shipment.merge, shipment.health):
         if event and (words := shipping_words(event)):
@@ -37,9 +45,6 @@ def shipping_lines(state: State) -> Iterator[str]:
         yield f"The branch's head, {state.tip[:12]}, has not been pushed."
     for job, is_cleared in _obligations(state).items():
         yield f"The CI job {job} has {'succeeded' if is_cleared else 'not been seen to succeed'} on the head."
-    for problem in dict.fromkeys(state.shipping.failures):
-        if not (state.stop and state.stop.problem == problem):
-            yield f"Failed earlier: {problem.code}: {one_line(problem.message, 200)}"
 
 
 def shipping_words(event: s.ShipEvent) -> str | None:

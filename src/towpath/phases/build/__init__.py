@@ -6,30 +6,36 @@ from towpath.engine.budget import OutOfMoney
 from towpath.engine.decisions import Waiting
 from towpath.engine.driver import internal_error
 from towpath.engine.invocations import wait_for_any
-from towpath.engine.run import Halt, Run, abandon
+from towpath.engine.run import Halt, Run, abandon, together
 from towpath.model.errors import Failed, TowpathError
 from towpath.model.events import TaskBlocked
 from towpath.model.tasks import Progress
 from towpath.phases.build import branch
 from towpath.phases.build.attempt import Overtaken, attempt
-from towpath.phases.build.head import prove_head, vet_entries
+from towpath.phases.build.head import drop_orphans, prove_head, vet_entries
 from towpath.phases.build.queue import MergeQueue
 from towpath.phases.build.schedule import is_buildable, next_task
 from towpath.phases.judge.review import Incomplete
 from towpath.phases.judge.verdict import some
 from towpath.project.plans import remaining_path
+from towpath.project.repositories import check_repositories
 
 
 async def build(run: Run) -> None:
+    """In every repository, whichever one this is the run's view from."""
+    run = run.whole
     while True:
-        branch.follow(run.ledger)
-        await vet_entries(run)
+        for line in run.lines:
+            branch.follow(line.ledger)
+            await vet_entries(line)
+        drop_orphans(run)
         await Crew(run).work()
         if run.state.open_decisions:
             raise Waiting
-        if await prove_head(run):
+        if await _prove_heads(run):
             break
-    branch.require_current(run.ledger)
+    for line in run.lines:
+        branch.require_current(line.ledger)
     standings = run.state.standings()
     if blocked := [task for task, (status, _) in standings.items() if status == "blocked"]:
         first = next(task for task in blocked if run.state.tasks[task].status == "blocked")
@@ -37,17 +43,28 @@ async def build(run: Run) -> None:
         raise Failed("tasks_blocked", message, fix=f"towpath why {first} --run {run.id}")
 
 
+async def _prove_heads(run: Run) -> bool:
+    """One at a time, as what comes off one branch may be what another needs."""
+    if drop_orphans(run):
+        return False
+    for line in run.lines:
+        if not await prove_head(line):
+            return False
+    return True
+
+
 class Crew:
     """Keeps the lanes busy until no task can go on."""
 
     def __init__(self, run: Run) -> None:
-        self.run, self.queue = run, MergeQueue(run)
+        self.run = run
+        self.queues = {line: MergeQueue(line) for line in map(run.line, (None, *run.state.sides))}
         self.active: dict[str, asyncio.Task[None]] = {}
         self.unpaid: dict[str, OutOfMoney] = {}
         self._ranked = 0
 
     async def work(self) -> None:
-        run, serving = self.run, self._watched(asyncio.ensure_future(self.queue.serve()))
+        run, serving = self.run, self._watched(asyncio.ensure_future(self._serve()))
         try:
             while not serving.done():
                 self._reap()
@@ -66,6 +83,9 @@ class Crew:
             await abandon(*self.active.values(), serving)
         for out_of_money in self.unpaid.values():
             raise out_of_money
+
+    async def _serve(self) -> None:
+        await together(*(queue.serve() for queue in self.queues.values()))
 
     def _next(self, *, may_begin: bool) -> Progress | None:
         state = self.run.state
@@ -90,7 +110,7 @@ class Crew:
         """Whatever goes wrong in one task stays in it, unless it is wrong for all."""
         run = self.run
         try:
-            await attempt(run, self.queue, progress)
+            await attempt(run, self.queues[run], progress)
         except (Waiting, Overtaken):
             pass
         except OutOfMoney as error:

@@ -58,6 +58,20 @@ async def vet_owner(run: Run) -> None:
         run.record(*(EntryChecked(entry.commit, ()) for entry in unchecked[:-1]))
 
 
+def drop_orphans(run: Run) -> bool:
+    """Work comes off when what it needs has come off another repository's branch. True if any did."""
+    tasks, dropped = run.state.tasks, False
+    for line in run.lines if run.state.sides else ():
+        with line.ledger.exclusive() as state:
+            landed = (entry.task for entry in state.entries if entry.task)
+            orphans = [t for t in landed if any(tasks[n].status != "landed" for n in tasks[t].task.needs)]
+            if orphans:
+                line.record(history.without(line.ledger, orphans, f"what {some(orphans)} needs came off"))
+                dropped = True
+        branch.move(line.ledger)
+    return dropped
+
+
 def _suite_at(run: Run, entry: Entry) -> Suite:
     return Suite.after(run, landed_by(run.state, entry.commit))
 

@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 
 from towpath.engine.budget import OutOfMoney
 from towpath.engine.decisions import Waiting
@@ -15,6 +16,7 @@ from towpath.phases.build import branch, build
 from towpath.phases.judge.verdict import some
 from towpath.phases.receipts import store
 from towpath.phases.ship import merge, pull
+from towpath.phases.ship.convoy import Convoy, has_work
 from towpath.phases.ship.merge import Pending
 from towpath.phases.ship.moved import take_in
 from towpath.phases.ship.push import publish
@@ -28,13 +30,14 @@ LAG_SECONDS = (1, 2, 4, 8)
 
 def foresee(run: Run, mode: Mode) -> None:
     """Say at the start what will stand in the way at the end. It asks nothing of the network."""
-    try:
-        route = Route.of(run)
-        if mode in PROPOSING:
-            _ = route.github
-    except TowpathError as error:
-        if not run.state.entries:
-            run.note(f"Shipping will fail unless this is mended: {error} {error.problem.fix}")
+    for line in run.lines:
+        try:
+            route = Route.of(line)
+            if mode in PROPOSING:
+                _ = route.github
+        except TowpathError as error:
+            if not line.state.entries:
+                line.note(f"Shipping will fail unless this is mended: {error} {error.problem.fix}")
 
 
 async def ship(run: Run, mode: Mode, route: Route | None = None) -> None:
@@ -42,15 +45,15 @@ async def ship(run: Run, mode: Mode, route: Route | None = None) -> None:
     settings = run.config.ship
     deadline = time.monotonic() + settings.wait_seconds
     with recording_failure(run):
-        route = route or Route.of(run)
-        pending = await advance(route, mode, afresh=True)
+        convoy = Convoy(run, route)
+        pending = await convoy.step(partial(advance, afresh=True), mode)
         while pending:
             if pending.failed or time.monotonic() >= deadline:
                 raise unfinished(run, pending)
-            run.note(f"Shipping waits for {pending.reason}.")
+            run.note(f"Shipping waits for {pending}.")
             await asyncio.sleep(settings.poll_seconds)
             await build(run)
-            pending = await advance(route, mode)
+            pending = await convoy.step(advance, mode)
 
 
 async def advance(route: Route, mode: Mode, *, afresh: bool = False) -> Pending | None:
@@ -58,7 +61,7 @@ async def advance(route: Route, mode: Mode, *, afresh: bool = False) -> Pending 
     run, shipment = route.run, route.shipment
     if run.state.open_decisions:
         raise Waiting
-    if not (shipment.merge or any(entry.task or entry.is_owners for entry in run.state.entries)):
+    if not (shipment.merge or has_work(run)):
         raise Failed("nothing_to_ship", "The branch holds no work.", fix=f"towpath status {run.id}")
     if not shipment.merge and (pending := await _patiently(route, mode, afresh)):
         return pending
@@ -84,11 +87,14 @@ def recording_failure(run: Run) -> Iterator[None]:
 
 def unfinished(run: Run, pending: Pending) -> Failed:
     if pending.failed:
-        message = f"On {run.state.tip[:12]}, CI failed: {some(job.name for job in pending.failed)}."
+        where = (
+            f"{run.line(pending.repo).state.tip[:12]} in {pending.repo}"
+            if pending.repo
+            else run.state.tip[:12]
+        )
+        message = f"On {where}, CI failed: {some(job.name for job in pending.failed)}."
         return Failed("ci_failed", message, fix=f"towpath watch {run.id}")
-    return Failed(
-        "ship_unfinished", f"Shipping still waits for {pending.reason}.", fix=f"towpath ship {run.id}"
-    )
+    return Failed("ship_unfinished", f"Shipping still waits for {pending}.", fix=f"towpath ship {run.id}")
 
 
 async def _patiently(route: Route, mode: Mode, afresh: bool) -> Pending | None:

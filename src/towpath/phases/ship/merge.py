@@ -25,6 +25,11 @@ class Pending:
     failed: tuple[Job, ...] = ()
     is_lag: bool = False
     """It should clear within seconds, as when GitHub has yet to notice a push."""
+    repo: str | None = None
+    """Where, if the run has several."""
+
+    def __str__(self) -> str:
+        return f"{self.reason} (in {self.repo})" if self.repo else self.reason
 
 
 def obligations(route: Route, required: Collection[str] = ()) -> Pending | None:

@@ -10,7 +10,7 @@ from towpath.model.shipping import PullSeen
 from towpath.phases.receipts.coverage import cover
 from towpath.phases.receipts.reckoning import Reckoning
 from towpath.phases.receipts.source import Source
-from towpath.phases.ship.route import Route
+from towpath.phases.ship.route import Route, upstream
 from towpath.views.dossier import dossier_of
 from towpath.views.report import report_of
 from towpath.views.report.render import as_markdown
@@ -63,8 +63,14 @@ def _describe(run: Run) -> tuple[str, str]:
     dossier, policy = dossier_of(run.ledger, unstopped="done"), run.config.guards
     coverage = cover(Reckoning(Source(run.project, dossier, run.ledger)))
     report = report_of(replace(dossier, goal=redact(dossier.goal, policy)), coverage)
-    body = redact(as_markdown(redact_within(report, policy)), policy).encode(errors="replace")
+    text = _to_merge_first(run) + as_markdown(redact_within(report, policy))
+    body = redact(text, policy).encode(errors="replace")
     if len(body) > LONGEST_BODY:
         notice = f"*This is cut short. `towpath report {run.id}` gives all of it.*\n\n"
         body = notice.encode() + body[:LONGEST_BODY].rpartition(b"\n")[0]
     return report.title, body.decode()
+
+
+def _to_merge_first(run: Run) -> str:
+    pulls = (line.state.shipping.branches[line.state.started.branch].pull for line in upstream(run))
+    return "".join(f"This needs {pull.url}, which is to be merged first.\n\n" for pull in pulls if pull)

@@ -118,9 +118,10 @@ def _about_keys(route: Route, receipt: GuardReceipt) -> Decision:
 
 def _honour_answers(route: Route) -> None:
     """A yes is remembered by blob, for every later run, unless the owner takes it back."""
+    ours = route.run.state.keyed(KEYS)
     for asked in route.run.state.decisions.values():
-        if asked.decision.key.startswith(KEYS) and asked.answer:
-            blobs = asked.decision.key.removeprefix(KEYS).split()
+        if asked.decision.key.startswith(ours) and asked.answer:
+            blobs = asked.decision.key.removeprefix(ours).split()
             if asked.answer.option == "a":
                 allow(route.repo, blobs)
             elif asked.former:

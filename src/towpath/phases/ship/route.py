@@ -1,11 +1,13 @@
 """Where one branch goes, and how we look at what is there."""
 
 import asyncio
+import os
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
 
 from towpath.engine.run import Run
+from towpath.engine.siblings import needed_by
 from towpath.git import Repository
 from towpath.git.program import complaint
 from towpath.github import GitHub
@@ -45,6 +47,9 @@ class Route:
 
     @cached_property
     def github(self) -> GitHub:
+        if self.run.state.sides and os.environ.get("GH_REPO"):
+            message = "GH_REPO names one repository, and this run has several."
+            raise Refused("not_github", message, fix=f"Unset it, then `towpath ship {self.run.id}`.")
         return GitHub.of(self.repo, self.remote, self.calling)
 
     def calling(self, call: str) -> None:
@@ -94,6 +99,13 @@ class Route:
             fix = f"Once `git ls-remote {self.remote}` works with no prompt: towpath ship {self.run.id}"
             raise Refused("remote_unreachable", f"git {verb} failed: {complaint(done)}", fix=fix)
         return done.stdout.decode(errors="replace").splitlines()
+
+
+def upstream(line: Run) -> list[Run]:
+    """The other repositories whose work this one's needs."""
+    needed = needed_by(line.state, (entry.task for entry in line.state.entries))
+    others = (each for each in line.lines if each is not line)
+    return [each for each in others if any(entry.task in needed for entry in each.state.entries)]
 
 
 def remote_of(repo: Repository, state: State) -> str:
