@@ -5,6 +5,7 @@ import heapq
 from towpath.engine.run import Run
 from towpath.model.errors import Refused
 from towpath.model.events import TurnExtended
+from towpath.model.paid import PAID
 from towpath.model.turns import Usage
 
 LEAST_SLICE = 0.001
@@ -39,6 +40,8 @@ def may_go_on(run: Run, key: str, used: Usage) -> bool:
     run.metered[key] = used
     if run.limits.tokens and _tokens(run) > run.limits.tokens:
         return False
+    if turn.role == PAID:  # Its slice is the price that was agreed.
+        return (used.usd or 0) <= turn.usd
     if (over := (used.usd or 0) - accounts.reserved[key]) > 0:
         spare = max(0, accounts.unreserved(run.limits.usd) - over)
         run.record(TurnExtended(key, (used.usd or 0) + spare * _share(run, turn.role, turn.task)))
@@ -58,8 +61,10 @@ def _dollars(run: Run) -> float:
 def _share(run: Run, role: str, task: str | None) -> float:
     """Its weight against the turns that could fill the other lanes."""
     tasks, accounts = run.state.tasks, run.state.accounts
-    if task not in tasks:
-        return 1
+    if str(run.state.started.kind) == "team":  # Its work arrives while turns run.
+        return 1 / run.lanes.size
+    if task not in tasks:  # Voices and researchers work side by side.
+        return 1 if role == "planner" else 1 / max(1, run.lanes.size - len(accounts.reserved))
     paid = {task} | {accounts.started[key].task for key in accounts.reserved}
     rivals = [
         p.task.estimate for p in tasks.values() if p.status in ("pending", "running") and p.id not in paid
@@ -72,9 +77,10 @@ def _share(run: Run, role: str, task: str | None) -> float:
 
 def _reached(run: Run, role: str) -> OutOfMoney:
     spent, ceiling = run.state.accounts.spent.usd, run.limits.usd
-    message = (
-        f"The run has spent ${spent:.2f} of its ${ceiling:.2f}, which leaves too little for a {role} turn."
-    )
+    held = sum(run.state.accounts.held.values())
+    message = f"The run has spent ${spent:.2f} of its ${ceiling:.2f}"
+    message += f" and holds ${held:.2f} for paid checks" * bool(held)
+    message += f", which leaves too little for a {role} turn."
     return OutOfMoney(
         "budget_reached", message, fix=f"towpath resume {run.id} --budget {2 * max(spent, ceiling):g}"
     )

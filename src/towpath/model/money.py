@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from towpath.model.events import TurnEnded, TurnStarted
+from towpath.model.paid import PAID
 from towpath.model.turns import Usage
 
 
@@ -63,6 +64,8 @@ class Accounts:
     ended: dict[str, TurnEnded] = field(default_factory=dict)
     reserved: dict[str, float] = field(default_factory=dict)
     """The slice of each turn that is still open."""
+    held: dict[str, float] = field(default_factory=dict)
+    """The quote of each paid check that has not begun."""
     spent: Tally = field(default_factory=Tally)
     by_task: dict[str | None, Tally] = field(default_factory=lambda: defaultdict(Tally))
     cheapest: dict[tuple[str, str], float] = field(default_factory=dict)
@@ -73,6 +76,8 @@ class Accounts:
     def open(self, turn: TurnStarted) -> None:
         self.started[turn.key] = turn
         self.reserved[turn.key] = turn.usd
+        if turn.role == PAID:
+            self.held.pop(turn.agent.removeprefix(f"{PAID}:"), None)
 
     def settle(self, turn: TurnEnded) -> None:
         self.ended[turn.key] = turn
@@ -86,5 +91,9 @@ class Accounts:
             kind = (started.role, started.agent)
             self.cheapest[kind] = min(usd, self.cheapest.get(kind, usd))
 
+    @property
+    def promised(self) -> float:
+        return sum(self.reserved.values()) + sum(self.held.values())
+
     def unreserved(self, ceiling: float) -> float:
-        return round(ceiling - self.spent.usd - sum(self.reserved.values()), 6)
+        return round(ceiling - self.spent.usd - self.promised, 6)

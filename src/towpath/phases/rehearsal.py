@@ -9,7 +9,7 @@ from towpath.model.state import State
 from towpath.model.tasks import Progress
 from towpath.phases import launch
 from towpath.phases.build.schedule import next_task
-from towpath.phases.setup import check_agents
+from towpath.phases.setup.needs import check_agents, require_git
 from towpath.project.plans import remaining_path
 from towpath.sandbox import Sandbox
 from towpath.upkeep.history import History
@@ -39,6 +39,7 @@ class Rehearsal:
 def rehearse(project: Project, request: launch.Request) -> Rehearsal:
     started, notes = launch.opening(project, request)
     config, state = started.config, State(started, 0)
+    require_git()
     check_agents(state)
     if unprotected := Sandbox.choose(config.sandbox, state_directory(), os.environ).unprotected:
         notes.append(unprotected)

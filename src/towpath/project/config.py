@@ -14,6 +14,7 @@ from towpath.model.config import CHORES, ROLES, Config
 from towpath.model.errors import BadInput
 from towpath.model.secrets import masked
 from towpath.project.files import convert, nearest, read_toml
+from towpath.project.floor import require_floor
 
 FILE_NAME = "towpath.toml"
 COMMANDS = (*CHORES, "test", "lint")
@@ -27,11 +28,17 @@ def load_config(root: Path) -> Config:
     path = root / FILE_NAME
     if not os.path.lexists(path):
         return Config()
-    config = convert(read_toml(path, "bad_config"), Config, FILE_NAME, HOMES)
+    written = read_toml(path, "bad_config")
+    require_floor(written.get("min_version"), FILE_NAME)
+    config = convert(written, Config, FILE_NAME, HOMES)
+    check_config(config)
+    return config
+
+
+def check_config(config: Config) -> None:
     for check in (_command_faults, _agent_faults, _role_faults, _workspace_faults):
         for cause, fix in check(config):
             raise BadInput("bad_config", f"{FILE_NAME}, {cause}.", fix=fix)
-    return config
 
 
 def _command_faults(config: Config) -> Faults:

@@ -35,7 +35,7 @@ def cost_data(state: State) -> dict[str, Any]:
         "run": state.id,
         "spent_usd": round(accounts.spent.usd, 6),
         "budget_usd": state.ceiling,
-        "reserved_usd": round(sum(accounts.reserved.values()), 6),
+        "reserved_usd": round(accounts.promised, 6),
         "total": _data(accounts.spent),
         **by,
     }
@@ -47,6 +47,9 @@ def cost_lines(state: State) -> list[str]:
     for by, group in breakdown(state).items():
         rows += [_row(f"{by} {name}", tally) for name, tally in group.items()]
     lines = [f"Run {state.id}. Spent: {spent}, of ${state.ceiling:g}.", "", *columns(rows)]
+    lines += [
+        f"Held for the paid check {name}: ${usd:.2f}" for name, usd in state.accounts.held.items() if usd
+    ]
     if spent.unpriced:
         lines += ["", "An unpriced turn is not free: its cost is unknown, and the ceiling does not count it."]
     return lines

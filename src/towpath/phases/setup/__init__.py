@@ -1,36 +1,38 @@
 """Before anything is paid for, prove in a real workspace that install works and the checks can run."""
 
-import os
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import count
 
-from towpath.agents import check_agent
 from towpath.engine.checks import Check, base_receipt
 from towpath.engine.run import Run, together
 from towpath.model.events import BaseProved, FlakesSeen
-from towpath.model.state import State
 from towpath.phases.judge.verdict import Verdict
 from towpath.phases.setup.cache import remembered
 from towpath.phases.setup.diagnosis import refusal_for
 from towpath.phases.setup.excuses import excused
+from towpath.phases.setup.needs import check_agents, require_git
 from towpath.phases.setup.services import Services, shares_a_database
 
 
 async def set_up(run: Run) -> None:
+    require_git()
     check_agents(run.state)
-    services = await Services.start(run)
-    if shares_a_database(run):
-        run.slots.size = 1
-        run.note(
-            "Checks run one at a time, as they seem to share a database. Use $TOWPATH_SLOT to part them."
-        )
+    for line in run.lines:
+        await _prove_base(line)
 
-    checks = _base_checks(run)
-    if _is_proved(run, checks):
+
+async def try_base(run: Run) -> list[Verdict]:
+    services = await _serve(run)
+    return await together(*(_on_base(run, check, services) for check in _base_checks(run)))
+
+
+async def _prove_base(run: Run) -> None:
+    if _is_proved(run, checks := _base_checks(run)):
+        services = await _serve(run)
         await together(*(_await_restart(run, check, services) for check in checks))
         return
-    verdicts = await together(*(_on_base(run, check, services) for check in checks))
+    verdicts = await try_base(run)
     for verdict in verdicts:
         if refusal := refusal_for(run, verdict):
             raise refusal
@@ -38,13 +40,14 @@ async def set_up(run: Run) -> None:
     run.record(BaseProved({verdict.name: verdict.receipt.key for verdict in verdicts}, tuple(failing)))
 
 
-def check_agents(state: State) -> None:
-    """Refuse a run for which an agent, or its stand-in, could not start."""
-    config, unused = state.config, {"planner"} if state.started.plan else set()
-    roles = {"planner", "coder", "reviewer", *config.roles} - unused
-    fallbacks = (agent.fallback for agent in config.agents.values() if agent.fallback)
-    for name in sorted({*map(config.agent_for, roles), *config.review.panel, *fallbacks}):
-        check_agent(name, config.agents[name], os.environ)
+async def _serve(run: Run) -> Services:
+    services = await Services.start(run)
+    if shares_a_database(run):
+        run.slots.size = 1
+        run.note(
+            "Checks run one at a time, as they seem to share a database. Use $TOWPATH_SLOT to part them."
+        )
+    return services
 
 
 def _base_checks(run: Run) -> list[Check]:

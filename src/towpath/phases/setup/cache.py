@@ -12,6 +12,8 @@ from towpath.model.evidence import Receipt
 from towpath.phases.judge.verdict import Verdict, judge
 
 GREEN_SECONDS, RED_SECONDS = 6 * 3600, 600
+DOCTOR = "doctor"
+"""The id of the doctor's run, which takes nothing on trust. The next run reuses what it found."""
 OF_THE_MOMENT = (b"_", b"OLDPWD", b"PWD")
 
 
@@ -32,7 +34,7 @@ async def remembered(run: Run, check: Check) -> Verdict:
 def _still_true(run: Run, key: str, machine: str) -> Receipt | None:
     """With services, never: the checks are how we learn that they are up."""
     known = run.project.base_check(key)
-    if known is None or "services" in run.config.commands:
+    if known is None or run.id == DOCTOR or "services" in run.config.commands:
         return None
     event, at = known
     receipt, age = event.receipt, time.time() - at

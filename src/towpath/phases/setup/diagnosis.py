@@ -8,6 +8,7 @@ from towpath.evidence.errors import first_error, missing_program
 from towpath.model.config import shell_text
 from towpath.model.errors import Refused
 from towpath.phases.judge.verdict import Verdict
+from towpath.phases.setup.paths import off_path
 from towpath.project.detect import setup_files
 from towpath.project.globs import covers
 
@@ -43,7 +44,8 @@ def refusal_for(run: Run, verdict: Verdict) -> Refused | None:
         return Refused("file_missing", message, fix=fix)
     if not verdict.ran and (program := missing_program(output, receipt.status)):
         fix = f"Install {program}, or mend `{stage}` under [commands] in towpath.toml, {then}"
-        return Refused("program_missing", f"{stage} needs {program}, which was not found: {cause}", fix=fix)
+        message = f"{stage} needs {program}, which was not found: {cause}"
+        return off_path([program]) or Refused("program_missing", message, fix=fix)
     if receipt.incomplete:
         what = receipt.incomplete if stage == "install" else f"{stage} {receipt.incomplete}"
         fix = f"Mend `{stage}` under [commands] in towpath.toml, or what it needs, {then}"

@@ -28,7 +28,9 @@ class Services:
     async def start(cls, run: Run) -> Self:
         services = cls(run)
         if not run.services and (command := run.config.commands.get("services")):
-            run.services = await start_services(command, run.repo.root, run.ledger.directory / "services")
+            run.services = await start_services(
+                command, run.repo.root, run.ledger.directory / run.state.keyed("services")
+            )
             await services._wait(FIRST_WAIT)
         return services
 
