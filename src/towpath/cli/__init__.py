@@ -16,7 +16,7 @@ SECTIONS = {
     "Read": dict.fromkeys(("status", "log", "cost", "why", "runs"), "reading"),
     "Prove": dict.fromkeys(("verify", "report", "review"), "proving"),
     "Ship": dict.fromkeys(("ship", "watch", "new"), "shipping"),
-    "Keep": {"guard": "guard", "gc": "gc"},
+    "Keep": {"guard": "guard", "gc": "gc", "doctor": "doctor", "upgrade": "upgrade"},
     "Steer": dict.fromkeys(("answer", "tell", "retry", "skip", "undo", "policy", "facts"), "steering"),
 }
 MODULES = {name: module for section in SECTIONS.values() for name, module in section.items()}

@@ -24,6 +24,7 @@ from towpath.phases.conduct import conduct
 from towpath.project.config import load_config
 from towpath.project.files import read_text
 from towpath.project.plans import load_plan
+from towpath.upkeep.upgrade import before_a_run, hold_installation
 from towpath.views.summary import summary, summary_data
 
 
@@ -84,6 +85,7 @@ def run(
         raise BadInput(
             "bad_usage", "Give one of a goal, --from FILE and --plan FILE.", fix='towpath run "GOAL"'
         )
+    notes = [] if dry_run else before_a_run(Path.cwd())
     plan = load_plan(plan_file) if plan_file else None
     goal = (plan.goal if plan else read_text(document) if document else goal or "").strip()
     if not goal and not plan:
@@ -97,7 +99,7 @@ def run(
         show_forecast(project, request)
         return 0
     ledger = launch.start(project, request)
-    ledger.record(*([ShipAsked(ship)] if ship else []), *map(Noted, notices.failures(project)))
+    ledger.record(*([ShipAsked(ship)] if ship else []), *map(Noted, [*notes, *notices.failures(project)]))
     if detach:
         hand_over(ledger, wait=wait)
     else:
@@ -111,6 +113,7 @@ def run(
 @driving_options
 def resume(run: str | None, unattended: bool, wait: bool, detach: bool, **limits: float | None) -> int:
     """Go on from where a run stopped, paying for nothing twice."""
+    hold_installation()
     ledger, since = Ledger.find(run), time.time()
     _check_notifiers(ledger.project)
     with ledger.driving():

@@ -7,6 +7,7 @@ from msgspec import Meta
 
 from towpath.model import Written
 from towpath.model.guards import Guards
+from towpath.model.paid import PaidCheck
 from towpath.model.plan_review import PlanReviewSettings
 from towpath.model.shipping import ShipSettings
 
@@ -133,6 +134,8 @@ class Listed(Written, frozen=True):
 
 
 class Config(Written, frozen=True):
+    min_version: str | None = None
+    auto_upgrade: bool = False
     commands: dict[str, Command] = {}
     agents: dict[str, Agent] = {}
     roles: dict[str, str] = {}
@@ -149,11 +152,16 @@ class Config(Written, frozen=True):
     plan_review: PlanReviewSettings = PlanReviewSettings()
     decisions: dict[Phase, Policy] = {}
     notices: NoticeSettings = NoticeSettings()
+    paid: dict[str, PaidCheck] = {}
     team: TeamSettings = TeamSettings()
 
     @property
     def checks(self) -> dict[str, Command]:
         return checks_among(self.commands)
+
+    def paid_within(self, command: Command) -> str | None:
+        """The paid check that this command would start."""
+        return next((name for name, check in self.paid.items() if check.is_part_of(command)), None)
 
     def agent_for(self, role: str) -> str:
         if role in self.team.roles and (own := self.team.roles[role].agent):

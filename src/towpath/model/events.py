@@ -12,6 +12,7 @@ from towpath.model.decisions import Answer, Decision, Fact
 from towpath.model.discussion import ChangeSettled, Discussed
 from towpath.model.errors import Problem
 from towpath.model.evidence import Entry, Evidence, Fault, Patch, Receipt
+from towpath.model.paid import MoneyHeld
 from towpath.model.plan import Plan, Task
 from towpath.model.plan_review import PlanReviewEvent
 from towpath.model.repositories import Origin
@@ -311,6 +312,7 @@ RunEvent = (
     | PlanAdopted
     | TurnStarted
     | TurnExtended
+    | MoneyHeld
     | TurnEnded
     | AgentParked
     | CheckEnded

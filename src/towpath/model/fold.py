@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from towpath.model import discussion
 from towpath.model import events as e
+from towpath.model.paid import MoneyHeld
 from towpath.model.plan_review import PlanReview, ReviewEvent
 from towpath.model.shipping import ShipEvent
 from towpath.model.state import Asked, State
@@ -82,6 +83,8 @@ def _job(state: State, event: e.RunEvent) -> None:
             state.flaky.update(event.tests)
         case e.TurnStarted():
             state.accounts.open(event)
+        case MoneyHeld():
+            state.accounts.held[event.check] = event.usd
         case e.TurnExtended():
             state.accounts.reserved[event.key] = event.usd
         case e.TurnEnded():

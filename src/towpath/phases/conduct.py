@@ -18,6 +18,7 @@ from towpath.phases.receipts.store import keep
 from towpath.process import stay_awake
 from towpath.runners.local import LocalRunner
 from towpath.sandbox import Sandbox
+from towpath.upkeep.upgrade import locks
 from towpath.workspaces import Pool
 
 Watching = Callable[[Run], AbstractContextManager[object]]
@@ -36,6 +37,7 @@ async def phases(run: Run) -> None:
 
 def conduct(ledger: Ledger, *, wait: bool = False, watching: Watching = nullcontext) -> None:
     """Drive it until it stops. The caller holds its lock."""
+    locks.use()
     try:
         run = open_run(ledger)
     except TowpathError as error:

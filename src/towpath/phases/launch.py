@@ -15,10 +15,11 @@ from towpath.engine.project import Project
 from towpath.git import Identity, Repository
 from towpath.guards import policy
 from towpath.model.config import Command, Config, Lane
-from towpath.model.errors import BadInput, Refused, TowpathError
+from towpath.model.errors import BadInput, TowpathError
 from towpath.model.events import Kind, Noted, RunResumed, RunStarted
 from towpath.model.plan import Plan
 from towpath.phases.defaults import commands_in, with_defaults
+from towpath.phases.setup.needs import no_agent
 from towpath.project.config import FILE_NAME, differences, load_config
 
 TOWPATH = Identity("Towpath", "towpath@towpath.invalid")
@@ -72,8 +73,7 @@ def opening(project: Project, request: Request) -> tuple[RunStarted, list[str]]:
     base, base_name = _base(project, request.on)
     config, notes = with_defaults(written, lambda: _commands(project, request.on, base))
     if not config.agents:
-        fix = f"Install Claude Code or Codex, or name an agent in {FILE_NAME}. `towpath demo` needs none."
-        raise Refused("agent_missing", "No agent program was found on PATH.", fix=fix)
+        raise no_agent()
     if not request.on and repo.is_dirty(but=(FILE_NAME,)):
         origin = "the last commit" if repo.resolve("HEAD") else "nothing, as there is no commit yet"
         notes.append(f"The run starts from {origin}: your uncommitted changes are not part of it.")
