@@ -1,0 +1,24 @@
+"""What a program's events do to the rest of a run's state."""
+
+from msgspec.structs import replace
+
+from towpath.model import program as p
+from towpath.model.state import State
+
+
+def apply(state: State, event: p.ProgramEvent) -> None:
+    state.program.apply(event, state.started.branch)
+    match event:
+        case p.BranchBegun():
+            state.program.left_behind |= {entry.task: entry.commit for entry in state.entries if entry.task}
+            if event.base != state.started.base:
+                state.base = None
+            state.started = replace(state.started, branch=event.branch, base=event.base)
+            state.entries, state.head = list(event.entries), None
+            state.known_commits.update([event.base], (entry.commit for entry in event.entries))
+        case p.AbandonAsked():
+            state.epoch += 1
+        case p.MilestoneEnded(standing="abandoned"):
+            closed, state.plan = state.program.closed_tasks, None
+            for progress in (its for its in state.tasks.values() if its.id not in closed):
+                progress.status, progress.reason = "skipped", "its milestone was abandoned"
