@@ -38,7 +38,7 @@ Lane = Literal["quick", "standard", "program"]
 ROLES = (
     *("default", "manager", "planner", "coder", "last_attempt", "reviewer", "skeptic", "responder"),
     *("inspector", "auditor", "definer", "researcher", "decider", "charter", "roadmap", "adviser"),
-    *("plan_reviewer", "second_voice", "reviser", "final_reviewer", "risk_reviewer"),
+    *("plan_reviewer", "second_voice", "reviser", "final_reviewer", "risk_reviewer", "rechecker"),
 )
 CHORES = ("install", "services")
 """The commands that are not checks."""

@@ -6,15 +6,18 @@ Names and fields are the stored format. A new field needs a default; anything el
 from typing import Literal
 
 from towpath.model import Record
+from towpath.model.archive import Archived, SetbacksSeen
 from towpath.model.audit import AuditingEvent
 from towpath.model.config import Command, Config, Lane, Phase, Policy
 from towpath.model.decisions import Answer, Decision, Fact
 from towpath.model.discussion import ChangeSettled, Discussed
 from towpath.model.errors import Problem
 from towpath.model.evidence import Entry, Evidence, Fault, Patch, Receipt
+from towpath.model.final_review import FinalReviewEvent
 from towpath.model.paid import MoneyHeld
 from towpath.model.plan import Plan, Task
 from towpath.model.plan_review import PlanReviewEvent
+from towpath.model.program import ProgramEvents
 from towpath.model.repositories import Origin
 from towpath.model.shipping import ShippingEvent
 from towpath.model.team import TeamingEvent
@@ -336,6 +339,9 @@ RunEvent = (
     | PolicySet
     | NoticeSent
     | TaskAdded
+    | FinalReviewEvent
+    | Archived
+    | ProgramEvents
     | EntryAdded
     | Elsewhere
     | Discussed
@@ -344,4 +350,4 @@ RunEvent = (
     | PlanReviewEvent
     | ShippingEvent
 )
-ProjectEvent = RunCreated | BaseChecked | FactRecorded | FactRetired | AuditingEvent
+ProjectEvent = RunCreated | BaseChecked | FactRecorded | FactRetired | SetbacksSeen | AuditingEvent

@@ -5,10 +5,13 @@ from itertools import count
 
 from msgspec.structs import replace
 
-from towpath.model import discussion
+from towpath.model import discussion, milestones
 from towpath.model import events as e
+from towpath.model.archive import Archived
+from towpath.model.final_review import FinalEvent
 from towpath.model.paid import MoneyHeld
 from towpath.model.plan_review import PlanReview, ReviewEvent
+from towpath.model.program import AbandonAsked, ProgramEvent
 from towpath.model.shipping import ShipEvent
 from towpath.model.state import Asked, State
 from towpath.model.tasks import Progress
@@ -25,7 +28,7 @@ def apply(state: State, event: e.RunEvent, at: float) -> None:
         state, event = state.line(event.repo), event.event
     elif isinstance(event, e.TaskLanded) and state.sides:
         state = state.line(state.tasks[event.task].task.repo)
-    for part in (_job, _attempt, _branch, _decision, _steering, _run):
+    for part in (_job, _attempt, _branch, _decision, _steering, _closing, _run):
         part(state, event)
     for side in state.sides.values() if state.repo is None else ():
         side.hear(event)
@@ -192,6 +195,21 @@ def _steering(state: State, event: e.RunEvent) -> None:
                 _supersede([asked for asked in state.decisions.values() if asked.decision.phase == "plan"])
             state.epoch += 1
             _reopen(state)
+
+
+def _closing(state: State, event: e.RunEvent) -> None:
+    match event:
+        case FinalEvent():
+            state.final.apply(event)
+        case Archived():
+            state.archives[event.key] = event
+        case ProgramEvent():
+            milestones.apply(state, event)
+            if isinstance(event, AbandonAsked):
+                _supersede(state.open_decisions)
+                _reopen(state)
+        case e.TaskLanded() | e.BranchRebuilt():  # They were about another head.
+            _supersede([asked for asked in state.open_decisions if asked.decision.phase == "final_review"])
 
 
 def _adopt(state: State, plan: e.PlanAdopted) -> None:

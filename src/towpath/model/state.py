@@ -6,12 +6,15 @@ from dataclasses import dataclass
 from graphlib import TopologicalSorter
 
 from towpath.model import events as e
+from towpath.model.archive import Archived
 from towpath.model.config import Command, Phase, Policy
 from towpath.model.decisions import Answer, Decision
 from towpath.model.discussion import Discussion
 from towpath.model.evidence import Entry, Evidence, Receipt
+from towpath.model.final_review import FinalReview
 from towpath.model.money import Accounts
 from towpath.model.plan_review import PlanReview
+from towpath.model.program import Program
 from towpath.model.shipping import Shipping
 from towpath.model.tasks import Progress, Status
 from towpath.model.team import Team
@@ -62,6 +65,9 @@ class State:
         self.policies: dict[Phase | None, Policy] = {}
         self.notified: set[str] = set()
         self.shipping = Shipping()
+        self.final = FinalReview()
+        self.archives: dict[str, Archived] = {}
+        self.program = Program()
         self.whole = self
         self.repo: str | None = None
         self.sides: dict[str, State] = {}
@@ -125,7 +131,7 @@ class State:
 
     def commands_with(self, work: Iterable[Evidence]) -> dict[str, Command]:
         """The owner's commands outrank the plan's, and those outrank the ones that tasks brought."""
-        declared = (self.plan.commands if self.plan else {}) | self.config.commands
+        declared = (self.plan.commands if self.plan else {}) | self.program.commands | self.config.commands
         if "test" in declared:
             return declared
         brought = {name: command for evidence in work for name, command in evidence.commands.items()}

@@ -141,8 +141,9 @@ def _base(project: Project, on: str | None) -> tuple[str, str]:
 
 def _commands(project: Project, on: str | None, base: str) -> dict[str, Command]:
     """Those that an earlier run's plan declared go on with its work."""
-    plan = Ledger(project, on).state.plan if on and on in project.runs else None
-    return plan.commands if plan and plan.commands else commands_in(project.repo, base)
+    state = Ledger(project, on).state if on and on in project.runs else None
+    declared = state.plan.commands | state.program.commands if state and state.plan else {}
+    return declared or commands_in(project.repo, base)
 
 
 def _unmerged_run(project: Project, base: str) -> str | None:

@@ -1,11 +1,16 @@
 """Each event as a line of the run's story."""
 
 from towpath.model import events as e
+from towpath.model.archive import Archived
 from towpath.model.config import shell_text
+from towpath.model.final_review import HeadReviewed
 from towpath.model.money import Tally
+from towpath.model.program import ProgramEvent
 from towpath.model.shipping import CallMade, ShipEvent
 from towpath.model.state import State
 from towpath.views import clock, counted, duration, one_line
+from towpath.views.final_review import tally
+from towpath.views.program import program_words
 from towpath.views.shipping import shipping_words
 
 ROUTINE = (
@@ -96,6 +101,12 @@ def _words(event: e.RunEvent, state: State) -> str | None:
             return f"{event.why}, as {event.entry.commit[:12]}."
         case e.TaskAdded(added=task):
             return f"A new task, {task.id}: {task.title}"
+        case HeadReviewed():
+            return f"Final review. {tally(event)}"
+        case Archived():
+            return f"Wrote {event.seal.folder}."
+        case ProgramEvent():
+            return program_words(event)
         case ShipEvent():
             return shipping_words(event)
         case e.Documented():

@@ -11,6 +11,8 @@ from towpath.model.state import State
 from towpath.model.tasks import Progress, Status
 from towpath.views import columns, counted, duration, one_line
 from towpath.views.decisions import decision_data, not_by_the_owner, open_decision
+from towpath.views.final_review import review_data, review_lines
+from towpath.views.program import milestone_data, milestone_lines
 from towpath.views.shipping import shipping_data, shipping_lines
 
 OUTCOMES = {"failed": "failed", "cancelled": "was cancelled", "interrupted": "was interrupted"}
@@ -25,7 +27,7 @@ def summary_data(state: State, run_state: str) -> dict[str, Any]:
             "state": status,
             "reason": reason,
             "attempts": progress.attempts,
-            "commit": commits.get(name),
+            "commit": commits.get(name) or state.program.left_behind.get(name),
             "proof": progress.evidence.proof if progress.evidence and status == "landed" else None,
             "work": unlanded_work(state, progress),
         }
@@ -48,6 +50,8 @@ def summary_data(state: State, run_state: str) -> dict[str, Any]:
         "decisions": [decision_data(state.id, asked) for asked in state.decisions.values()],
         "shipping": shipping_data(state),
         "pending_changes": to_builtins(state.discussion.pending),
+        "final_review": review_data(state),
+        "milestones": milestone_data(state),
         "flaky": sorted(state.flaky),
         "notes": [note.text for note in state.notes],
         "stopped_by": to_builtins(state.stop.problem) if state.stop else None,
@@ -61,6 +65,8 @@ def summary(state: State, run_state: str) -> list[str]:
         rows = [row[-1:] for row in rows if row[-1]]
     sections = [
         [headline(state, run_state), *(f"  {line}" for line in columns(rows))],
+        _titled("Milestones:", milestone_lines(state)),
+        _titled("Final review:", list(review_lines(state))),
         _titled("Shipping:", list(shipping_lines(state))),
         _titled("Worth a look:", [one_line(line, 600) for line in worth_a_look(state)]),
         *(open_decision(state.id, asked) for asked in state.open_decisions),
