@@ -102,4 +102,5 @@ class Progress:
             files=self.task.files,
             needs=(self.id,),
             review=self.task.review,
+            repo=self.task.repo,
         )

@@ -94,7 +94,7 @@ def _ended(state: State, stop: RunStopped) -> Notice:
     if state.started.under_review:
         is_judged = stop.problem and stop.problem.code == "review_failed"
         commands["failed"] = commands["done"] if is_judged else _resume(state)
-    key = f"{stop.state}-{digest(state.tip, state.failures)}"
+    key = f"{stop.state}-{digest(*(line.tip for line in state.lines), state.failures)}"
     title = f"Run {state.id} has ended: {stop.state}"
     return Notice(key, "ended", title, _account(state, stop), commands.get(stop.state))
 

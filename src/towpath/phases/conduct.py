@@ -15,6 +15,7 @@ from towpath.model.errors import TowpathError
 from towpath.model.events import Kind, RunStopped
 from towpath.phases.build import branch
 from towpath.phases.receipts.store import keep
+from towpath.phases.repositories import add_lines
 from towpath.process import stay_awake
 from towpath.runners.local import LocalRunner
 from towpath.sandbox import Sandbox
@@ -47,7 +48,8 @@ def conduct(ledger: Ledger, *, wait: bool = False, watching: Watching = nullcont
         asyncio.run(notices.alongside(ledger, Driver(run, phases, wait=wait).drive()))
         _keep_receipts(run)
     if ledger.state.cancelled:
-        branch.delete_if_empty(ledger)
+        for line in ledger.lines:
+            branch.delete_if_empty(line)
 
 
 def _keep_receipts(run: Run) -> None:
@@ -64,6 +66,7 @@ def open_run(ledger: Ledger) -> Run:
     sandbox = Sandbox.choose(config.sandbox, state_directory(), os.environ)
     pool = Pool(ledger.repo, project.workspaces)
     run = Run(ledger, LocalRunner(ledger.directory, config, sandbox, pool, project.blobs))
+    add_lines(run, sandbox)
     if sandbox.unprotected:
         run.note(sandbox.unprotected)
     return run

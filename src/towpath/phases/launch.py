@@ -19,6 +19,7 @@ from towpath.model.errors import BadInput, TowpathError
 from towpath.model.events import Kind, Noted, RunResumed, RunStarted
 from towpath.model.plan import Plan
 from towpath.phases.defaults import commands_in, with_defaults
+from towpath.phases.repositories import read_again, with_others
 from towpath.phases.setup.needs import no_agent
 from towpath.project.config import FILE_NAME, differences, load_config
 
@@ -90,9 +91,10 @@ def opening(project: Project, request: Request) -> tuple[RunStarted, list[str]]:
     started = RunStarted(
         run, __version__, request.goal, base, base_name, branch, config, request.unattended, request.plan
     )
+    started, elsewhere = with_others(project, started, request.on)
     return replace(
         started, overrides=request.overrides, kind=request.kind, lane=request.lane, subject=request.subject
-    ), notes + clashes(project.facts)
+    ), notes + elsewhere + clashes(project.facts)
 
 
 def start(project: Project, request: Request) -> Ledger:
@@ -111,7 +113,7 @@ def resume(ledger: Ledger, overrides: dict[str, float]) -> None:
     new, _ = with_defaults(
         written, lambda: found if state.base else commands_in(ledger.repo, state.started.base)
     )
-    new = replace(new, agents=new.agents or old.agents)
+    new = read_again(ledger, replace(new, agents=new.agents or old.agents))
     unchanged = {
         name: value
         for name, value in ledger.state.overrides.items()

@@ -13,13 +13,15 @@ from towpath.views import columns, counted, duration, one_line
 from towpath.views.decisions import decision_data, not_by_the_owner, open_decision
 from towpath.views.final_review import review_data, review_lines
 from towpath.views.program import milestone_data, milestone_lines
+from towpath.views.repositories import repositories_data, repositories_lines, steps_elsewhere
 from towpath.views.shipping import shipping_data, shipping_lines
 
 OUTCOMES = {"failed": "failed", "cancelled": "was cancelled", "interrupted": "was interrupted"}
 
 
 def summary_data(state: State, run_state: str) -> dict[str, Any]:
-    spent, commits = state.accounts.spent, {entry.task: entry.commit for entry in state.entries}
+    spent = state.accounts.spent
+    commits = {entry.task: entry.commit for line in state.lines for entry in line.entries}
     tasks = [
         {
             "id": name,
@@ -49,6 +51,7 @@ def summary_data(state: State, run_state: str) -> dict[str, Any]:
         "tasks": tasks,
         "decisions": [decision_data(state.id, asked) for asked in state.decisions.values()],
         "shipping": shipping_data(state),
+        "repositories": repositories_data(state),
         "pending_changes": to_builtins(state.discussion.pending),
         "final_review": review_data(state),
         "milestones": milestone_data(state),
@@ -67,11 +70,12 @@ def summary(state: State, run_state: str) -> list[str]:
         [headline(state, run_state), *(f"  {line}" for line in columns(rows))],
         _titled("Milestones:", milestone_lines(state)),
         _titled("Final review:", list(review_lines(state))),
+        _titled("Repositories:", repositories_lines(state)),
         _titled("Shipping:", list(shipping_lines(state))),
         _titled("Worth a look:", [one_line(line, 600) for line in worth_a_look(state)]),
         *(open_decision(state.id, asked) for asked in state.open_decisions),
         problem_lines(state),
-        _titled("Next:", columns([list(step) for step in next_steps(state, run_state)])),
+        _titled("Next:", columns([list(step) for step in dict.fromkeys(next_steps(state, run_state))])),
     ]
     return [line for section in sections if section for line in ("", *section)][1:]
 
@@ -153,6 +157,8 @@ def next_steps(state: State, run_state: str) -> Iterator[tuple[str, str]]:
             yield f"towpath watch {run}", "# follow the pull request"
         elif not shipment.merge:
             yield f"git merge {branch}", "# merge it"
+    if run_state in ("done", "failed", "cancelled"):
+        yield from steps_elsewhere(state)
 
 
 def _task_row(progress: Progress, status: Status, reason: str | None) -> list[str]:
