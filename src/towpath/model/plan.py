@@ -3,6 +3,7 @@
 from typing import Annotated, Literal
 
 from msgspec import Meta, field
+from msgspec.structs import asdict
 
 from towpath.model import Written
 
@@ -21,6 +22,26 @@ class Risk(Written, frozen=True):
     tasks: Annotated[tuple[str, ...], Meta(description="The tasks that it spans.")] = ()
 
 
+class Walkthrough(Written, frozen=True):
+    """What a person does at one surface, and what they see there in each state."""
+
+    surface: str
+    steps: tuple[str, ...]
+    empty: str
+    loading: str
+    error: str
+    success: str
+
+    @property
+    def states(self) -> dict[str, str]:
+        return {"empty": self.empty, "loading": self.loading, "error": self.error, "success": self.success}
+
+
+class Interface(Written, frozen=True):
+    need: Annotated[str, Meta(description="The id of one of the task's needs.")]
+    carries: Annotated[str, Meta(description="The exact names, signatures or files that come from it.")]
+
+
 class Task(Written, frozen=True):
     id: Annotated[str, Meta(description="Short and unique: letters, digits, '-', '_' and '.'.")]
     title: Annotated[str, Meta(description="One imperative line; it becomes the commit's subject.")]
@@ -32,6 +53,28 @@ class Task(Written, frozen=True):
     refactor: Annotated[bool, Meta(description="True if verify passes both before and after.")] = False
     review: Literal["none", "full", "deep"] = "full"
     estimate: Annotated[float, Meta(gt=0, le=1000, description="Effort, where 1 is a typical task.")] = 1
+    interfaces: tuple[Interface, ...] = ()
+    checks: Annotated[
+        tuple[str, ...], Meta(description="More shell commands that must pass for it to land.")
+    ] = ()
+    repo: Annotated[
+        str | None, Meta(description="The repository that it changes, if the prompt lists several.")
+    ] = None
+
+    @property
+    def details(self) -> dict[str, str]:
+        """What it says besides its brief, for people."""
+        details = {
+            "repo": self.repo,
+            "needs": ", ".join(self.needs),
+            **{f"from {each.need}": each.carries for each in self.interfaces},
+            "covers": ", ".join(self.covers),
+            "files": ", ".join(self.files),
+            "verify": self.verify,
+            **{f"check {number}": check for number, check in enumerate(self.checks, 1)},
+            "review": self.review if self.review != "full" else None,
+        }
+        return {name: value for name, value in details.items() if value}
 
 
 class PlanCommands(Written, frozen=True):
@@ -51,3 +94,10 @@ class Plan(Written, frozen=True):
     health: Annotated[
         tuple[str, ...], Meta(description="Shell commands to run after the merge, if the goal names any.")
     ] = ()
+    walkthroughs: tuple[Walkthrough, ...] = field(default=(), name="walkthrough")
+    vetoes: Annotated[tuple[str, ...], Meta(description="What the owner ruled out, in their words.")] = ()
+
+    @property
+    def declared_commands(self) -> dict[str, str]:
+        commands = asdict(self.commands) if self.commands else {}
+        return {name: command for name, command in commands.items() if command}

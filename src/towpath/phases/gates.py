@@ -1,8 +1,9 @@
-"""The two ways in which a phase gets a result: past a gate in code, and past the owner as well."""
+"""The ways in which a phase gets a result: past a gate in code, past the discussion, and past the owner."""
 
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import replace
 from functools import partial
+from itertools import islice
 from typing import TypeVar
 
 from msgspec import structs
@@ -16,47 +17,82 @@ from towpath.engine.turns import Turn, take
 from towpath.model import digest
 from towpath.model.config import Phase
 from towpath.model.decisions import Decision
+from towpath.phases.discuss.changes import take_up
+from towpath.project.render import _chosen as chosen
 
 T = TypeVar("T")
+Obtain = Callable[[Run, Phase, Turn[T]], Awaitable[T]]
+
+MOST_FAULTS = 10
+
+
+def refusal(faults: Iterable[str]) -> str | None:
+    """For a turn's gate. There is one corrective turn, so it hears of several faults at once."""
+    return " ".join(islice(faults, MOST_FAULTS)) or None
+
+
+def fingerprint(result: object) -> str:
+    """A field that a later version adds, at its default, does not change it."""
+    return digest(chosen(result))
 
 
 async def consult(run: Run, phase: Phase, turn: Turn[T]) -> T:
     """A result that still fails its gate after the corrective turn goes to the owner."""
     while True:
-        reply = await take(run, turn)
-        if reply.result is not None and not reply.failure:
-            return reply.result
-        refused = Decision(
-            key=f"{turn.key}/refused",
-            phase=phase,
-            question=f"The {turn.role.name} gave no usable result. {reply.failure} What now?",
-            options={"a": "Ask again, with your note if you give one", "b": "Stop for good"},
-            reserved="direction",
-            free_text="a",
-        )
+        key = f"{turn.key}/refused"
+        refused = next((a.decision for a in run.state.decisions.values() if a.decision.key == key), None)
+        if refused is None:
+            reply = await take(run, turn)
+            if reply.result is not None and not reply.failure:
+                return reply.result
+            refused = Decision(
+                key=key,
+                phase=phase,
+                question=f"The {turn.role.name} gave no usable result. What now?",
+                options={"a": "Ask again, with your note if you give one", "b": "Stop for good"},
+                reserved="direction",
+                document=f"{reply.failure}",
+                free_text="a",
+            )
         answer = decide(run.ledger, refused)
         if answer.option == "b":
             await give_up(run)
-        turn = again(turn, f"{reply.failure}", answer.note)
+        turn = again(turn, refused.document, answer.note)
 
 
 async def approved(
-    run: Run, phase: Phase, name: str, turn: Turn[T], render: Callable[[T], str], ask: Callable[[T], Decision]
+    run: Run,
+    phase: Phase,
+    name: str,
+    turn: Turn[T],
+    render: Callable[[T], str],
+    ask: Callable[[T], Decision | None],
+    obtain: Obtain[T] = consult,
 ) -> T:
-    """`ask` gives an `approval`. Turned down with a note, the result is made again that way."""
+    """`ask` gives an `approval`, if one is needed. Turned down with a note, the result is made again."""
     while True:
-        result = await consult(run, phase, turn)
-        text, decision = render(result), ask(result)
-        key = f"{turn.key}/approval"
-        if not any(a.decision.key == key and a.superseded for a in run.state.decisions.values()):
-            documents.write(run.ledger, name, text, result)
-        linked = "\n".join(filter(None, (decision.document, str(documents.path_of(run.ledger, name)))))
-        answer = decide(run.ledger, structs.replace(decision, key=key, series=name, document=linked))
-        if answer.option == "a":
+        result = await obtain(run, phase, turn)
+        text = render(result)
+        if change := await take_up(run, phase, turn.key, text):
+            note: str | None = str(change)
+        else:
+            key = f"{turn.key}/approval/{fingerprint(result)}"
+            if not any(a.decision.key == key and a.superseded for a in run.state.decisions.values()):
+                documents.write(run.ledger, name, text, result)
+            note = await _objection(run, key, name, ask(result))
+        if note is None:
             return result
-        if not answer.note:
-            await give_up(run)
-        turn = again(turn, text, answer.note)
+        turn = again(turn, text, note)
+
+
+async def _objection(run: Run, key: str, name: str, decision: Decision | None) -> str | None:
+    if decision is None:
+        return None
+    linked = "\n".join(filter(None, (decision.document, str(documents.path_of(run.ledger, name)))))
+    answer = decide(run.ledger, structs.replace(decision, key=key, series=name, document=linked))
+    if answer.option != "a" and not answer.note:
+        await give_up(run)
+    return None if answer.option == "a" else answer.note
 
 
 def approval(phase: Phase, question: str, reason: str) -> Decision:

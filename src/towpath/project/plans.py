@@ -1,16 +1,19 @@
 """Read a plan, and refuse a faulty one before anything is paid for."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
+from typing import cast
 
 from towpath.model.errors import BadInput
 from towpath.model.plan import Plan, Task
 from towpath.project.files import convert, nearest, read_toml
 from towpath.project.globs import covers, glob_fault, overlap
+from towpath.project.render import _chosen as chosen
 
-__all__ = ["check_plan", "covers", "load_plan", "overlap", "remaining_path"]
+__all__ = ["check_plan", "covers", "load_plan", "overlap", "plan_faults", "plan_text", "remaining_path"]
 
 MAX_TASKS = 10_000
 SAFE_ID = re.compile(r"(?!.*\.\.)[A-Za-z0-9_][A-Za-z0-9_.-]{0,99}(?<!\.)(?<!\.lock)")
@@ -23,9 +26,41 @@ def load_plan(path: Path) -> Plan:
     return plan
 
 
+def plan_text(plan: Plan) -> str:
+    """A plan file that `load_plan` reads back as this plan."""
+    import tomlkit
+
+    def legible(value: object) -> object:
+        if isinstance(value, dict):
+            return {key: legible(each) for key, each in value.items()}
+        if isinstance(value, list):
+            return list(map(legible, value))
+        is_prose = isinstance(value, str) and "\n" in value and "\r" not in value and value[0] != "\n"
+        return tomlkit.string(str(value), multiline=True) if is_prose else value
+
+    return tomlkit.dumps(cast(dict[str, object], legible(chosen(plan))))
+
+
 def check_plan(plan: Plan) -> None:
-    for cause, fix in _faults(plan.tasks):
+    for cause, fix in plan_faults(plan):
         raise BadInput("bad_plan", cause, fix=fix)
+
+
+def plan_faults(plan: Plan) -> Iterator[tuple[str, str]]:
+    """Each cause, with its fix."""
+    yield from _faults(plan.tasks)
+    criteria, tasks = Counter(each.id for each in plan.criteria), {task.id for task in plan.tasks}
+    for name in (name for name, times in criteria.items() if times > 1):
+        yield f"The plan has a duplicate criterion id, {name!r:.120}.", "Rename one of them."
+    for task in plan.tasks:
+        for name in (name for name in task.covers if criteria and name not in criteria):
+            yield f'Task "{task.id}" covers {name!r:.120}, an unknown criterion.', "Take it out of covers."
+        for name in (each.need for each in task.interfaces if each.need not in task.needs):
+            fix = "Add that to its needs, or drop the interface."
+            yield f'Task "{task.id}" has an interface from {name!r:.120}, which it does not need.', fix
+    for risk in plan.risks:
+        for name in (name for name in risk.tasks if name not in tasks):
+            yield f"The risk {risk.id!r:.120} spans {name!r:.120}, an unknown task.", "Take it out of tasks."
 
 
 def _faults(tasks: Sequence[Task]) -> Iterator[tuple[str, str]]:

@@ -1,0 +1,34 @@
+"""What is to be thought about, and what comes of it."""
+
+from dataclasses import dataclass
+
+from towpath.model import digest
+from towpath.model.plan import Plan
+from towpath.model.thinking import Intent, Veto
+
+
+@dataclass(frozen=True)
+class Scope:
+    """A whole standard run, or one milestone. All of it is in the keys, so none may vary on a replay."""
+
+    name: str
+    """A milestone's prefix for its documents and task ids, as in `m1-`. A standard run has none."""
+    goal: str
+    commit: str
+    vetoes: tuple[Veto, ...] = ()
+    context: str = ""
+    """The charter, as text."""
+    research: bool = True
+
+    def key(self, phase: str, *upstream: object) -> str:
+        return f"{phase}/{self.name}{digest(self.goal, self.commit, self.vetoes, self.context, upstream)}"
+
+
+@dataclass(frozen=True)
+class Prepared:
+    key: str
+    intent: Intent
+    plan: Plan
+    scope: Scope
+    grounds: str
+    """The map, the research and the decisions, as the planner read them."""
