@@ -23,22 +23,21 @@ from towpath.model.events import FactRetired, PolicySet
 from towpath.views import counted, one_line
 from towpath.views.summary import summary_data
 
+by_option = click.option(
+    "--by", metavar="human|agent:ID", help="Who answers. Required where there is no terminal."
+)
+
 
 @click.command()
 @click.argument("tokens", nargs=-1)
 @click.option("--note", default="", help="Words to go with the answer.")
-@click.option("--by", metavar="human|agent:ID", help="Who answers. Required where there is no terminal.")
+@by_option
 @click.option("--revoke", is_flag=True, help="Take back the earlier answer first.")
 @run_option
 @json_option
 def answer(tokens: tuple[str, ...], note: str, by: str | None, revoke: bool, run: str | None) -> None:
     """Answer open decisions: `d1b d2a`, `all`, or in words."""
-    ledger, at_terminal = Ledger.find(run), sys.stdin is not None and sys.stdin.isatty()
-    by = by or ("human" if at_terminal else "")
-    if not re.fullmatch(r"human|agent:[\w.@/-]{1,64}", by):
-        fix = "Add `--by human` if you are the owner, or `--by agent:ID` if you are an agent."
-        raise BadInput("bad_answer", "Say who answers: human, or agent:ID.", fix=fix)
-    reply, channel = replies.parse(tokens), "terminal" if at_terminal else "command"
+    ledger, (by, channel), reply = Ledger.find(run), answerer(by), replies.parse(tokens)
     lines = [
         f"{asked.id}: {one_line(asked.answer.words(asked.decision))}"
         if asked.answer
@@ -50,7 +49,7 @@ def answer(tokens: tuple[str, ...], note: str, by: str | None, revoke: bool, run
         for asked in ledger.state.open_decisions
     ]
     lines += [f"Still needed: {'; '.join(needed)}"] * bool(needed)
-    _acknowledge(ledger, *lines, *clashes(ledger.project.facts))
+    acknowledge(ledger, *lines, *clashes(ledger.project.facts))
 
 
 @click.command()
@@ -69,7 +68,7 @@ def tell(task: str, words: tuple[str, ...], run: str | None) -> None:
         said = f"{task} will hear it after `towpath retry {task} --run {ledger.id}`."
     else:
         said = f"{task} will hear it at its next turn."
-    _acknowledge(ledger, said)
+    acknowledge(ledger, said)
 
 
 @click.command()
@@ -81,7 +80,7 @@ def retry(task: str, note: str, run: str | None) -> None:
     """Reopen a blocked or skipped task, with fresh attempts."""
     ledger = Ledger.find(run)
     steering.retry(ledger, task, note)
-    _acknowledge(ledger, f"{task} is open again.")
+    acknowledge(ledger, f"{task} is open again.")
 
 
 @click.command()
@@ -92,7 +91,7 @@ def skip(task: str, run: str | None) -> None:
     """Drop a task, and so the tasks that need it."""
     ledger = Ledger.find(run)
     steering.skip(ledger, task)
-    _acknowledge(ledger, f"Skipped: {', '.join(ledger.state.dependants([task]))}.")
+    acknowledge(ledger, f"Skipped: {', '.join(ledger.state.dependants([task]))}.")
 
 
 @click.command()
@@ -116,7 +115,7 @@ def undo(task: str | None, phase: str | None, yes: bool, run: str | None) -> Non
         *(f"{name} rests on it, so it comes off too and is merged again." for name in taken.requeued),
     ]
     if yes:
-        _acknowledge(ledger, *lines)
+        acknowledge(ledger, *lines)
     else:
         command = f"towpath undo {task or f'--phase {phase}'} --run {ledger.id} --yes"
         show(
@@ -135,7 +134,7 @@ def policy(choice: Policy, phase: Phase | None, run: str | None) -> None:
     with ledger.commanding():
         ledger.record(PolicySet(choice, phase))
         apply_policy(ledger)
-    _acknowledge(
+    acknowledge(
         ledger, f"The policy for {phase or 'every phase'} is now {choice}. Reserved decisions stay yours."
     )
 
@@ -159,7 +158,17 @@ def facts(retire: tuple[str, ...]) -> None:
     )
 
 
-def _acknowledge(ledger: Ledger, *lines: str) -> None:
+def answerer(by: str | None) -> tuple[str, str]:
+    """Who it is, and by what channel."""
+    at_terminal = sys.stdin is not None and sys.stdin.isatty()
+    by = by or ("human" if at_terminal else "")
+    if not re.fullmatch(r"human|agent:[\w.@/-]{1,64}", by):
+        fix = "Add `--by human` if you are the owner, or `--by agent:ID` if you are an agent."
+        raise BadInput("bad_answer", "Say who answers: human, or agent:ID.", fix=fix)
+    return by, "terminal" if at_terminal else "command"
+
+
+def acknowledge(ledger: Ledger, *lines: str) -> None:
     notices.post(ledger)
     run_state = ledger.run_state
     go_on = [f"To go on: towpath resume {ledger.id}"] * (run_state in ("waiting", "interrupted"))

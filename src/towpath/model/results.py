@@ -30,6 +30,9 @@ class Question(Record, frozen=True):
 class CoderResult(Record, frozen=True):
     summary: str = ""
     question: Question | None = None
+    stop: Annotated[
+        str, Meta(description="Empty, unless your task offers this and something beyond you blocks the goal.")
+    ] = ""
 
 
 class Finding(Record, frozen=True):

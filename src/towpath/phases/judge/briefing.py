@@ -5,12 +5,14 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from towpath import prompts
+from towpath.evidence.drafts import DEFERRAL, signals
 from towpath.model.evidence import JudgeEdit
 from towpath.model.results import Finding
 from towpath.phases.judge.change import Change
 from towpath.phases.judge.proof import Trial
 
 LONGEST_DIFF = 200_000
+MOST_SIGNALS = 30
 
 
 def for_reviewer(
@@ -18,7 +20,13 @@ def for_reviewer(
 ) -> str:
     found = {"proof": proof, "edits": edits, "touched": change.judge_edits, "outside": change.outside}
     return prompts.render(
-        "reviewer", lens=lens, cut_off=cut_off, **found, **_shown(change), **_earlier(change)
+        "reviewer",
+        lens=lens,
+        cut_off=cut_off,
+        put_off=_put_off(change),
+        **found,
+        **_shown(change),
+        **_earlier(change),
     )
 
 
@@ -36,7 +44,7 @@ def listed(findings: Iterable[Finding]) -> str:
 def _shown(change: Change) -> dict[str, Any]:
     progress = change.run.state.tasks[change.task.id]
     notes = (*progress.attempt.settled, *progress.notes) if progress.attempt else ()
-    diff, left_out = _within_bounds(change.diff)
+    diff, left_out = within_bounds(change.diff)
     return {
         "task": change.task,
         "notes": notes,
@@ -46,6 +54,14 @@ def _shown(change: Change) -> dict[str, Any]:
     }
 
 
+def _put_off(change: Change) -> list[str]:
+    """Of what the coder said, the reviewer sees only what tells against the work."""
+    reply = change.run.state.tasks[change.task.id].reply
+    sentences = re.split(r"(?<=[.!?])\s+|\n", reply.summary if reply else "")
+    said = [f"the coder's summary: {sentence[:300]}" for sentence in sentences if DEFERRAL.search(sentence)]
+    return [*said, *signals(change.diff)][:MOST_SIGNALS]
+
+
 def _earlier(change: Change) -> dict[str, str]:
     """The last review's findings, and what the coder has changed since, without what others landed."""
     last = change.run.state.tasks[change.task.id].evidence
@@ -53,11 +69,11 @@ def _earlier(change: Change) -> dict[str, str]:
     if not last or not findings:
         return {"earlier": ""}
     then = change.repo.merge(last.patch.base, change.patch.base, last.patch.commit).tree
-    since, _ = _within_bounds(change.repo.diff(then, change.patch.commit))
+    since, _ = within_bounds(change.repo.diff(then, change.patch.commit))
     return {"earlier": listed(findings), "since": since or "Nothing."}
 
 
-def _within_bounds(diff: str) -> tuple[str, list[str]]:
+def within_bounds(diff: str) -> tuple[str, list[str]]:
     """As many whole files as fit, smallest first, and the names of the rest."""
     parts = re.split(r"(?m)^(?=diff --git )", diff)
     room, left_out = LONGEST_DIFF, set()
