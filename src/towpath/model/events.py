@@ -21,6 +21,7 @@ from towpath.model.program import ProgramEvents
 from towpath.model.repositories import Origin
 from towpath.model.shipping import ShippingEvent
 from towpath.model.team import TeamingEvent
+from towpath.model.thinking import CodeMapped
 from towpath.model.turns import Conversation, Report
 
 Kind = Literal["build", "team", "plan", "audit", "plan_review"]
@@ -350,4 +351,6 @@ RunEvent = (
     | PlanReviewEvent
     | ShippingEvent
 )
-ProjectEvent = RunCreated | BaseChecked | FactRecorded | FactRetired | SetbacksSeen | AuditingEvent
+ProjectEvent = (
+    RunCreated | CodeMapped | BaseChecked | FactRecorded | FactRetired | SetbacksSeen | AuditingEvent
+)

@@ -27,6 +27,7 @@ Watching = Callable[[Run], AbstractContextManager[object]]
 
 KINDS: dict[Kind, str] = {
     "build": "lanes:deliver",
+    "plan": "think.alone:plan_alone",
     "plan_review": "plan_review.course:review_alone",
 }
 """What each kind of run plays. It loads on use."""

@@ -18,7 +18,7 @@ from towpath.model import digest
 from towpath.model.config import Phase
 from towpath.model.decisions import Decision
 from towpath.phases.discuss.changes import take_up
-from towpath.project.render import _chosen as chosen
+from towpath.project.render import chosen
 
 T = TypeVar("T")
 Obtain = Callable[[Run, Phase, Turn[T]], Awaitable[T]]

@@ -81,9 +81,7 @@ def opening(project: Project, request: Request) -> tuple[RunStarted, list[str]]:
     if not request.on and (unmerged := _unmerged_run(project, base)):
         notes.append(f"Run {unmerged} is not merged here. To build on it, add `--on {unmerged}`.")
     if not request.plan and not request.unattended and config.decisions.get("plan") != "recommended":
-        notes.append(
-            "A plan of more than two tasks will wait for your approval, unless you add --unattended."
-        )
+        notes.append("Work of more than two tasks will wait for your approval, unless you add --unattended.")
     run = f"{time.strftime('%m%d')}-{secrets.token_hex(3)}"
     words = "-".join(re.findall(r"[a-z0-9]+", request.goal[:200].lower())[:4])[:30].strip("-")
     folder = "towpath-" if repo.resolve("refs/heads/towpath") else "towpath/"

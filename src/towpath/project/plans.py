@@ -11,7 +11,7 @@ from towpath.model.errors import BadInput
 from towpath.model.plan import Plan, Task
 from towpath.project.files import convert, nearest, read_toml
 from towpath.project.globs import covers, glob_fault, overlap
-from towpath.project.render import _chosen as chosen
+from towpath.project.render import chosen
 
 __all__ = ["check_plan", "covers", "load_plan", "overlap", "plan_faults", "plan_text", "remaining_path"]
 

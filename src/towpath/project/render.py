@@ -24,7 +24,7 @@ def render_config(config: Config, second_agent: str | None = None, offered: Sequ
         offers["roles"] = {"reviewer": second_agent}
     if offered and config.workspace.copy is None:
         offers["workspace"] = {"copy": offered}
-    tables = dict(_tables(_chosen(config), ""))
+    tables = dict(_tables(chosen(config), ""))
     sections = [HEADER]
     for name in tables | offers:
         only_offered = name not in tables and name.startswith("agents.")
@@ -36,17 +36,17 @@ def render_config(config: Config, second_agent: str | None = None, offered: Sequ
     return "\n".join(sections)
 
 
-def _chosen(value: Any) -> Any:
+def chosen(value: Any) -> Any:
     """Plain data, without the fields that are at their defaults."""
     if isinstance(value, msgspec.Struct):
         return {
-            field.encode_name: _chosen(getattr(value, field.name))
+            field.encode_name: chosen(getattr(value, field.name))
             for field in msgspec.structs.fields(value)
             if getattr(value, field.name) != field.default
         }
     if isinstance(value, dict):
-        return {key: _chosen(each) for key, each in value.items()}
-    return [_chosen(each) for each in value] if isinstance(value, tuple) else value
+        return {key: chosen(each) for key, each in value.items()}
+    return [chosen(each) for each in value] if isinstance(value, tuple) else value
 
 
 def _tables(data: dict[str, Any], name: str) -> Iterator[tuple[str, dict[str, Any]]]:

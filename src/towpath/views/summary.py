@@ -44,6 +44,7 @@ def summary_data(state: State, run_state: str) -> dict[str, Any]:
         "branch": None if state.started.under_review else state.started.branch,
         "under_review": state.started.under_review,
         "base": state.started.base,
+        "plan_file": _plan_file(state, run_state),
         "head": state.started.under_review or state.tip,
         "spent_usd": round(spent.usd, 6),
         "budget_usd": state.ceiling,
@@ -145,6 +146,9 @@ def next_steps(state: State, run_state: str) -> Iterator[tuple[str, str]]:
     if state.started.under_review:
         yield f"towpath report {run}", "# show the evidence"
         return
+    if plan_file := _plan_file(state, run_state):
+        command = f"towpath run --plan {shlex.quote(plan_file)}"
+        yield command, "# build it, once you have read or edited it"
     if run_state != "cancelled":
         for progress in [progress for progress in state.tasks.values() if progress.status == "blocked"][:3]:
             yield f"towpath retry {progress.id} --run {run}", "# try it again, with --note if you can help"
@@ -159,6 +163,10 @@ def next_steps(state: State, run_state: str) -> Iterator[tuple[str, str]]:
             yield f"git merge {branch}", "# merge it"
     if run_state in ("done", "failed", "cancelled"):
         yield from steps_elsewhere(state)
+
+
+def _plan_file(state: State, run_state: str) -> str | None:
+    return state.started.subject if (state.started.kind, run_state) == ("plan", "done") else None
 
 
 def _task_row(progress: Progress, status: Status, reason: str | None) -> list[str]:
