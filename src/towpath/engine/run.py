@@ -5,13 +5,13 @@ import shutil
 from collections import defaultdict
 from collections.abc import Callable, Coroutine
 from contextlib import suppress
-from copy import copy
 from typing import Any, TypeVar
 
 from msgspec.structs import replace
 
 from towpath.engine.lanes import Lanes
 from towpath.engine.ledger import Ledger
+from towpath.engine.office import Office
 from towpath.model.errors import Refused
 from towpath.model.events import Noted, RunEvent, TurnEnded
 from towpath.model.turns import Usage
@@ -48,16 +48,15 @@ class Run:
         self.tick: Callable[[], None] | None = None
         """Called twice a second, for a display."""
         self.services: Process | None = None
+        self.office = Office()
+        """Gives each turn its tools, and in a team its seat."""
         self.whole = self
         self._sides: dict[str | None, Run] = {}
         self._changed = asyncio.Event()
         ledger.listeners.append(lambda *_: self.nudge())
 
     def add_line(self, ledger: Ledger, runner: Runner) -> None:
-        """Another repository shares the lanes, the slots and all that is in flight."""
-        side = self._sides[ledger.state.repo] = copy(self)
-        side.ledger, side.runner, side.state = ledger, runner, ledger.state
-        side.project, side.repo, side.config = ledger.project, ledger.repo, ledger.state.config
+        self._sides[ledger.state.repo] = SideRun(self, ledger, runner)
 
     def line(self, repo: str | None) -> "Run":
         """The run as it looks from one of the project's repositories. Every phase works on any of them."""
@@ -109,6 +108,18 @@ class Run:
             if shutil.disk_usage(place).free < LEAST_FREE_BYTES:
                 fix = f"Free some space (`towpath gc` may), then `towpath resume {self.id}`."
                 raise Halt("disk_full", f"The disk that holds {place} is full.", fix=fix)
+
+
+class SideRun(Run):
+    """In another of the project's repositories. It shares the lanes, the slots and all that is in flight."""
+
+    def __init__(self, whole: Run, ledger: Ledger, runner: Runner) -> None:
+        self.whole, self.ledger, self.runner, self.state = whole, ledger, runner, ledger.state
+        self.project, self.repo, self.config = ledger.project, ledger.repo, ledger.state.config
+        self.services = None
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.whole, name)
 
 
 async def settled(*tasks: asyncio.Future[Any]) -> None:

@@ -7,6 +7,7 @@ from msgspec.structs import asdict, replace
 
 from towpath.engine.ledger import Ledger
 from towpath.engine.project import Project
+from towpath.engine.run import Run
 from towpath.git import Repository
 from towpath.guards import policy
 from towpath.model.config import Config, Listed
@@ -18,6 +19,10 @@ from towpath.model.state import State
 from towpath.phases.defaults import commands_in, with_defaults
 from towpath.project.config import FILE_NAME, check_config, load_config
 from towpath.project.repositories import NAME, TAKEN, check_names, check_repositories
+from towpath.runners.local import LocalRunner
+from towpath.runners.several import OneOfSeveral
+from towpath.sandbox import Sandbox
+from towpath.workspaces import Pool
 
 
 def with_others(project: Project, started: RunStarted, on: str | None) -> tuple[RunStarted, list[str]]:
@@ -50,6 +55,17 @@ def read_again(ledger: Ledger, config: Config) -> Config:
             raise BadInput("bad_config", f"{FILE_NAME} no longer lists the run's repository {name}.", fix=fix)
     found = {started.home: ledger.repo} | {name: listed[name] for name in started.others}
     return _settled(config, found, {name: origin.base for name, origin in started.others.items()})
+
+
+def add_lines(run: Run, sandbox: Sandbox) -> None:
+    """The workspaces of all are in the project's pool, so no two jobs share a slot or a port."""
+    sides, runners = [run.ledger.line(name) for name in run.state.sides], {run.state.repo: run.runner}
+    for side in sides:
+        pool = Pool(side.repo, run.project.workspaces, tenant=str(side.repo.common_dir))
+        runners[side.state.repo] = LocalRunner(side.directory, side.state.config, sandbox, pool, run.blobs)
+        run.add_line(side, OneOfSeveral(runners, side.state.repo))
+    if sides:
+        run.runner = OneOfSeveral(runners, None)
 
 
 def _find(home: Repository, config: Config) -> dict[str, Repository]:

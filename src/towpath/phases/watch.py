@@ -20,7 +20,7 @@ from towpath.model.errors import Failed
 from towpath.model.events import TaskAdded
 from towpath.model.plan import Task
 from towpath.model.shipping import CommentHeard, HealthChecked, Mode, ShipAsked, ShipFailed
-from towpath.phases.build import build
+from towpath.phases.final_review import finish
 from towpath.phases.judge.verdict import some
 from towpath.phases.ship import advance, pull, recording_failure, unfinished
 from towpath.phases.ship.convoy import Convoy
@@ -73,7 +73,7 @@ async def _round(route: Route, mode: Mode) -> Pending | None:
         pending = await advance(route, mode)
         if pending and pending.failed:
             _mend(route, pending.failed)
-        await build(run)
+        await finish(run)
         return pending
     comments = route.github.comments(proposal.number)
     for comment in comments:
@@ -86,7 +86,7 @@ async def _round(route: Route, mode: Mode) -> Pending | None:
     if mode == "merge" and proposal.auto_merge and not is_idle:
         route.github.disarm_auto_merge(proposal)
         pull.seen(route, route.github.pull_request(proposal.number))
-    await build(run)
+    await finish(run)
     pending = await advance(route, mode)
     await _reply(route, proposal, comments)
     return pending

@@ -108,8 +108,10 @@ class Crew:
 
     async def _carry(self, progress: Progress) -> None:
         """Whatever goes wrong in one task stays in it, unless it is wrong for all."""
-        run = self.run
+        run = self.run.line(progress.task.repo)
         try:
+            if run.state.sides:
+                check_repositories([progress.task], run.config.repositories)
             await attempt(run, self.queues[run], progress)
         except (Waiting, Overtaken):
             pass

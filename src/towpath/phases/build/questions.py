@@ -2,6 +2,7 @@
 
 from string import ascii_lowercase
 
+from towpath.model.config import Phase
 from towpath.model.decisions import Decision, Reservation
 from towpath.model.results import Question
 from towpath.model.state import State
@@ -18,14 +19,18 @@ def has_asked_enough(state: State, progress: Progress) -> bool:
 
 
 def as_decision(progress: Progress, question: Question) -> Decision:
-    """Options get letters that are easy to type, whatever the coder called them."""
+    return posed(question, progress.key, "build", progress.id)
+
+
+def posed(question: Question, key: str, phase: Phase, task: str | None = None) -> Decision:
+    """Options get letters that are easy to type, whatever the agent called them."""
     options = {name: text for name, text in question.options.items() if text.strip()}
     is_lettered = set(options) <= set(ascii_lowercase)
     letters = dict(zip(options, options if is_lettered else ascii_lowercase, strict=False))
     return Decision(
-        key=progress.key,
-        phase="build",
-        task=progress.id,
+        key=key,
+        phase=phase,
+        task=task,
         question=question.text,
         options={letter: options[name] for name, letter in letters.items()},
         recommended=letters.get(question.recommended or ""),

@@ -1,5 +1,6 @@
 """Which task goes next: a pure function of the state."""
 
+from collections import defaultdict
 from collections.abc import Collection, Container, Mapping
 
 from towpath.model.state import State
@@ -36,10 +37,11 @@ def next_task(
     ready.sort(
         key=lambda progress: (not progress.attempt, progress.status == "pending", -priorities[progress.id])
     )
-    taken = [claim for name in active for claim in claims(state.tasks[name])]
-    return next(
-        (progress for progress in ready if progress.attempt or not overlap(claims(progress), taken)), None
-    )
+    taken: dict[State, list[str]] = defaultdict(list)
+    for name in active:
+        taken[state.line(state.tasks[name].task.repo)] += claims(state.tasks[name])
+    free = (its for its in ready if its.attempt or not overlap(claims(its), taken[state.line(its.task.repo)]))
+    return next(free, None)
 
 
 def claims(progress: Progress) -> list[str]:

@@ -12,7 +12,8 @@ from towpath.engine.run import Halt, Run
 from towpath.github import PullRequest
 from towpath.model.errors import Failed, Refused, TowpathError
 from towpath.model.shipping import MergeProven, Mode, ShipFailed
-from towpath.phases.build import branch, build
+from towpath.phases.build import branch
+from towpath.phases.final_review import finish
 from towpath.phases.judge.verdict import some
 from towpath.phases.receipts import store
 from towpath.phases.ship import merge, pull
@@ -52,7 +53,7 @@ async def ship(run: Run, mode: Mode, route: Route | None = None) -> None:
                 raise unfinished(run, pending)
             run.note(f"Shipping waits for {pending}.")
             await asyncio.sleep(settings.poll_seconds)
-            await build(run)
+            await finish(run)
             pending = await convoy.step(advance, mode)
 
 
@@ -175,10 +176,10 @@ async def _bring_up_to_date(route: Route, sighting: Sighting) -> None:
         if theirs and not repo.is_ancestor(theirs, state.tip):
             unstamp(run)
             await take_in(route, f"{route.remote}/{name}", theirs)
-            await build(run)
+            await finish(run)
     if (settings := run.config.ship.stamp) and state.entries[-1].kind != "stamp":
         unstamp(run)
-        await build(run)
+        await finish(run)
         await stamp(route, settings, sighting.target or state.started.base)
     branch.require_current(run.ledger)
     sign_branch(run.ledger)

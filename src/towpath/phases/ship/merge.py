@@ -127,7 +127,7 @@ async def merge_directly(route: Route, sighting: Sighting) -> Pending | None:
 def direct_tag(route: Route) -> str:
     run, settings = route.run, route.run.config.ship.stamp
     version = settings and stamp.version_in(route.repo, settings, run.state.tip)
-    return f"v{version}" if version else f"run-{run.id}"
+    return f"v{version}" if version else f"run-{run.id}{run.state.program.suffix}"
 
 
 async def tag_merge(route: Route, name: str) -> None:
