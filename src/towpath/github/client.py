@@ -103,9 +103,13 @@ class GitHub:
             raise BadInput("bad_issue", message, fix="gh issue list")
         path = f"{self._path}/issues/{number}"
         post = self.api.get(path, r.Post)
-        comments = self._of_writers("comment", self.api.pages(f"{path}/comments", r.Post))
+        posts, comments = self.api.pages(f"{path}/comments", r.Post), tuple[r.Comment, ...]()
+        with _absent_if(403):  # Only those who may write can learn who else may.
+            comments = tuple(self._of_writers("comment", posts))
         author = post.user.login if post.user else "ghost"
-        return r.Issue(post.title, post.body or "", post.html_url, author, tuple(comments))
+        return r.Issue(
+            post.title, post.body or "", post.html_url, author, comments, len(posts) - len(comments)
+        )
 
     def pull_request(self, number: int) -> r.PullRequest:
         return self.api.get(f"{self._path}/pulls/{number}", r.PullRequest)

@@ -144,3 +144,4 @@ class Issue(Record, frozen=True):
     author: str
     comments: tuple[Comment, ...]
     """Only those of people with write access."""
+    left_out: int = 0

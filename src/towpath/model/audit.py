@@ -1,12 +1,15 @@
 """What the docs claim, and what became of the claims that the code does not bear out."""
 
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Annotated, Literal
+from typing import Annotated, Literal, get_args
 
 from msgspec import Meta
 
 from towpath.model import Record
+
+DOCUMENT = "audit"
 
 Verdict = Literal["verified", "stale", "aspirational", "unverifiable"]
 Ruling = Literal["fix-doc", "fix-code", "accept-drift"]
@@ -15,6 +18,17 @@ Ruling = Literal["fix-doc", "fix-code", "accept-drift"]
 class Quotation(Record, frozen=True):
     path: str
     quote: Annotated[str, Meta(description="Copied from there, word for word.")]
+
+
+class Cited(Record, frozen=True):
+    """A quotation that was found."""
+
+    path: str
+    line: int
+    quote: str
+
+    def __str__(self) -> str:
+        return f'{self.path}:{self.line}: "{" ".join(self.quote.split()):.300}"'
 
 
 class Claim(Record, frozen=True):
@@ -44,6 +58,13 @@ class AuditReport(Record, frozen=True):
     files: tuple[Audited, ...]
     missed: dict[str, str] = {}
     """The files that were not audited, each with the reason."""
+
+    def __str__(self) -> str:
+        tally = Counter(claim.verdict for file in self.files for claim in file.claims)
+        verdicts = ", ".join(f"{tally[verdict]} {verdict}" for verdict in get_args(Verdict))
+        return (
+            f"Files audited: {len(self.files)} of {len(self.files) + len(self.missed)}. Claims: {verdicts}."
+        )
 
 
 class Recheck(Record, frozen=True):
@@ -104,6 +125,10 @@ class Drift:
     @property
     def is_queued(self) -> bool:
         return self.standing in ("fix-doc", "fix-code")
+
+    @property
+    def is_open(self) -> bool:
+        return self.is_queued or self.standing == "unruled"
 
     def __str__(self) -> str:
         note = f" The ruling adds: {self.ruled.note}" if self.ruled and self.ruled.note else ""

@@ -6,7 +6,8 @@ from typing import Annotated, Literal
 from msgspec import Meta
 
 from towpath.model import Record
-from towpath.model.audit import Quotation
+from towpath.model.audit import Cited, Quotation
+from towpath.model.errors import BadInput
 
 DOCUMENT = "discussion"
 TURNS = "discuss/"
@@ -32,12 +33,6 @@ class Advice(Record, frozen=True):
 class Response(Record, frozen=True):
     act: bool
     reason: str
-
-
-class Cited(Record, frozen=True):
-    path: str
-    line: int
-    quote: str
 
 
 class DiscussionEvent(Record, frozen=True, tag=True):
@@ -79,6 +74,11 @@ class Discussion:
     def pending(self) -> dict[str, Request]:
         unsettled = (each for each in self.exchanges.values() if each.id not in self.settled)
         return {each.id: each.change for each in unsettled if each.change}
+
+    def thread_of(self, name: str) -> list[Discussed]:
+        if name not in self.exchanges:
+            raise BadInput("bad_question", f"The run has no question {name!r:.80}.", fix="towpath ask")
+        return [each for each in self.exchanges.values() if each.thread == self.exchanges[name].thread]
 
     def standing(self, exchange: Discussed) -> Literal["pending", "taken up", "declined"] | None:
         if settled := self.settled.get(exchange.id):

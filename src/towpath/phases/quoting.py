@@ -2,9 +2,13 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import islice
+from unicodedata import normalize
 
 from towpath.git import Repository
-from towpath.model.audit import Quotation
+from towpath.model.audit import Cited, Quotation
+
+MOST_FAULTS = 10
 
 
 class Sources:
@@ -22,9 +26,12 @@ class Sources:
 
     def line(self, path: str, quote: str) -> int:
         """Where it begins, however it is wrapped or indented. 0 if it is not there."""
-        text, words = self.text(path) or "", quote.split()
+        text, words = normalize("NFC", self.text(path) or ""), normalize("NFC", quote).split()
         found = re.search(r"\s+".join(map(re.escape, words)), text) if words else None
         return text.count("\n", 0, found.start()) + 1 if found else 0
+
+    def cite(self, quotation: Quotation) -> Cited:
+        return Cited(quotation.path, self.line(quotation.path, quotation.quote), quotation.quote)
 
     def faults(self, quotations: Iterable[Quotation]) -> Iterator[str]:
         for each in quotations:
@@ -32,3 +39,8 @@ class Sources:
                 yield f"It cites {each.path!r:.200}, which does not exist."
             elif not self.line(each.path, each.quote):
                 yield f"The words {each.quote!r:.200} are not in {each.path}."
+
+
+def first_faults(faults: Iterable[str]) -> str | None:
+    """As a turn's gate gives them."""
+    return " ".join(islice(faults, MOST_FAULTS)) or None

@@ -1,4 +1,4 @@
-"""Answer the owner's questions, and see that each change which an answer calls for is acted on or declined."""
+"""Answer the owner's questions, and see that a change which one calls for is acted on or declined."""
 
 from towpath.engine.run import Run
 from towpath.model.config import Phase

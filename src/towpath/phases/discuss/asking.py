@@ -18,19 +18,18 @@ from towpath.engine.run import Run
 from towpath.engine.turns import Role, Turn, take
 from towpath.journal import Journal
 from towpath.model import digest
-from towpath.model.discussion import DOCUMENT, TURNS, Advice, Cited, Discussed
+from towpath.model.discussion import TURNS, Advice, Discussed
 from towpath.model.errors import BadInput, Failed, Refused
 from towpath.model.events import RunResumed, RunStopped
 from towpath.model.state import State
 from towpath.phases.conduct import open_run
+from towpath.phases.discuss.record import record_of
 from towpath.phases.discuss.transcript import publish, transcript
-from towpath.phases.quoting import Sources
-from towpath.views.summary import summary
+from towpath.phases.quoting import Sources, first_faults
 from towpath.workspaces import Pool
 
 ADVISER = Role("adviser", Advice)
 LONGEST_QUESTION = 20_000
-LONGEST_RECORD = 200_000
 SHARE_OF_A_BUSY_RUN = 0.1
 """Live turns reserve all that is left, and seldom use it."""
 
@@ -41,47 +40,49 @@ def ask(ledger: Ledger, question: str, follows: str | None) -> Discussed:
     if not 0 < len(question) <= LONGEST_QUESTION:
         message = f"A question has 1 to {LONGEST_QUESTION:,} characters; this has {len(question):,}."
         raise BadInput("bad_question", message, fix='towpath ask "QUESTION"')
-    if follows and follows not in exchanges:
-        message = f"Run {ledger.id} has no question {follows!r}."
-        raise BadInput("bad_question", message, fix=f"towpath ask --run {ledger.id}")
+    thread = state.discussion.thread_of(follows) if follows else []
     aside = _aside(ledger)
     if aside.is_driven:
         message = f"Another question about run {ledger.id} is being answered."
         raise Refused("ask_busy", message, fix="Ask again once it has its answer.")
     with aside.driving():
         _charge(ledger, aside)
-        name, known = f"q{len(exchanges) + 1}", len(exchanges)
+        name = f"q{len(exchanges) + 1}"
         aside.record(RunResumed(__version__, state.config, _allowance(state, aside.state)))
-        answer = partial(_answer, ledger, name, exchanges[follows].thread if follows else name, question)
+        answer = partial(_answer, ledger, name, thread, question)
         try:
             stop = asyncio.run(Driver(open_run(aside), answer, wait=False).drive())
         finally:
             _charge(ledger, aside)
             Pool(ledger.repo, aside.project.workspaces).remove_free()
-    if len(exchanges) == known:
+    if name not in exchanges:
         raise _why_not(state, stop)
     return exchanges[name]
 
 
-async def _answer(ledger: Ledger, name: str, thread: str, question: str, run: Run) -> None:
+async def _answer(ledger: Ledger, name: str, earlier: list[Discussed], question: str, run: Run) -> None:
     state, discussion = ledger.state, ledger.state.discussion
     if name in discussion.exchanges:
         return
-    record, commit = _record(ledger), state.started.under_review or state.tip
-    sources = Sources(ledger.repo, commit, record)
-    earlier = transcript(
-        discussion, (each for each in discussion.exchanges.values() if each.thread == thread)
-    )
-    prompt = partial(prompts.render, "adviser", record=record, thread=earlier, question=question)
+    record, commit = record_of(ledger), state.started.under_review or state.tip
+    sources, thread = Sources(ledger.repo, commit, record), earlier[0].id if earlier else name
+    said = transcript(discussion, earlier)
+    prompt = partial(prompts.render, "adviser", record=record, thread=said, question=question)
     turn = Turn(f"{TURNS}{digest(name, thread, question, commit)}", ADVISER, prompt, commit)
-    reply = await take(run, turn.gated(lambda advice: " ".join(_faults(advice, sources)) or None))
+    reply = await take(run, turn.gated(lambda advice: first_faults(_faults(advice, sources))))
     if (advice := reply.result) is None or reply.failure:
         raise Failed("no_answer", f"The adviser gave no usable answer. {reply.failure}", fix="Ask again.")
-    cited = (Cited(each.path, sources.line(each.path, each.quote), each.quote) for each in advice.citations)
+    cited = tuple(map(sources.cite, advice.citations))
     _charge(ledger, run.ledger)
+    change = advice.change if _can_change(state) else None
     with nullcontext() if state.cancelled else ledger.commanding():
-        ledger.record(Discussed(name, thread, question, advice.answer, commit, tuple(cited), advice.change))
+        ledger.record(Discussed(name, thread, question, advice.answer, commit, cited, change))
         publish(ledger)
+
+
+def _can_change(state: State) -> bool:
+    """Elsewhere no gate is ahead, and a change would be pending for ever."""
+    return state.started.kind in ("build", "plan") and not (state.cancelled or state.started.under_review)
 
 
 def _faults(advice: Advice, sources: Sources) -> Iterator[str]:
@@ -92,26 +93,6 @@ def _faults(advice: Advice, sources: Sources) -> Iterator[str]:
         yield "It cites nothing. Cite the record or the code, or set `unknown`."
     if advice.change and not (advice.change.title.strip() and advice.change.brief.strip()):
         yield "The change needs a title and a brief."
-
-
-def _record(ledger: Ledger) -> dict[str, str]:
-    """By the names that citations use. A long part is cut short, and says so."""
-    state, blobs = ledger.state, ledger.project.blobs
-    written = (each for each in state.documents.values() if each.name != DOCUMENT)
-    answered = ((a.id, a.decision, a.answer) for a in state.decisions.values() if a.answer)
-    parts = {
-        "goal": state.started.goal,
-        **{each.name: blobs.read(each.text).decode(errors="replace") for each in written},
-        "tasks": "\n\n".join(f"{p.id}: {p.task.title}\n{p.task.brief}" for p in state.tasks.values()),
-        "answers": "\n".join(f"{name}: {d.question} {a.words(d)} (by {a.by})" for name, d, a in answered),
-        "status": "\n".join(summary(state, ledger.run_state)),
-    }
-    room = LONGEST_RECORD // len(parts)
-    return {
-        f"run:{name}": text[:room] + "\n[cut short]" * (len(text) > room)
-        for name, text in parts.items()
-        if text
-    }
 
 
 def _aside(ledger: Ledger) -> Ledger:

@@ -4,6 +4,7 @@ from functools import partial
 from typing import get_args
 
 from towpath import prompts
+from towpath.engine import documents
 from towpath.engine.run import Run
 from towpath.engine.turns import Role, Turn
 from towpath.model import digest
@@ -11,23 +12,33 @@ from towpath.model.config import Phase
 from towpath.model.discussion import ChangeSettled, Request, Response
 from towpath.model.events import TaskAdded
 from towpath.model.plan import Task
-from towpath.phases import gates
 from towpath.phases.discuss.transcript import publish, transcript
 from towpath.views import one_line
 
 WEIGHER = Role("reviser", Response)
 ORDER = get_args(Phase)
+REACHED = "discuss/gate/"
 
 
 async def take_up(run: Run, phase: Phase, gate: str, work: str) -> Request | None:
-    """The first that this phase will act on. It also hears those whose own phase is over, or was skipped."""
+    """The change for which the result named `gate` is to be made again, if there is one.
+
+    A phase also hears the changes whose own phase is over, or was skipped.
+    """
+    discussion = run.state.discussion
+    run.ledger.refresh()
+    for settled in discussion.settled.values():
+        if settled.gate == gate and settled.response.act:
+            return discussion.exchanges[settled.id].change
+    if _is_behind(run, gate):
+        return None
     async with run.locks["discussion"]:
-        for name, change in run.state.discussion.pending.items():
-            if ORDER.index(change.phase) <= ORDER.index(phase):
-                response = await _weigh(run, phase, name, gate, work)
-                _settle(run, ChangeSettled(name, phase, gate, response))
-                if response.act:
-                    return change
+        while due := [each for each in discussion.pending.items() if _is_due(each[1], phase)]:
+            name, change = due[0]
+            response = await _weigh(run, phase, name, gate, work)
+            _settle(run, ChangeSettled(name, phase, gate, response))
+            if response.act:
+                return change
     return None
 
 
@@ -44,12 +55,26 @@ async def as_tasks(run: Run, phase: Phase) -> bool:
     return added
 
 
+def _is_due(change: Request, phase: Phase) -> bool:
+    return ORDER.index(change.phase) <= ORDER.index(phase)
+
+
+def _is_behind(run: Run, gate: str) -> bool:
+    """A replay passes old gates again, and what rests on them must not move."""
+    plan = run.state.plan.key if run.state.plan else ""
+    plan_then = documents.once(run.ledger, REACHED + gate, str, lambda: plan)
+    latest = next(key for key in reversed(run.state.recorded) if key.startswith(REACHED))
+    return plan != plan_then or latest != REACHED + gate
+
+
 async def _weigh(run: Run, phase: Phase, name: str, gate: str, work: str) -> Response:
+    from towpath.phases.gates import consult  # The gates import this module.
+
     discussion, goal = run.state.discussion, run.state.started.goal
     exchange = transcript(discussion, [discussion.exchanges[name]])
     prompt = partial(prompts.render, "heed", goal=goal, phase=phase, work=work, exchange=exchange)
     turn = Turn(f"{phase}/{name}/{digest(gate)}", WEIGHER, prompt, run.state.tip, gate=_fault)
-    return await gates.consult(run, phase, turn)
+    return await consult(run, phase, turn)
 
 
 def _fault(response: Response) -> str | None:
@@ -60,7 +85,5 @@ def _settle(run: Run, settled: ChangeSettled, *tasks: TaskAdded) -> None:
     with run.ledger.exclusive():
         run.record(settled, *tasks)
         publish(run.ledger)
-    verb = "takes up" if settled.response.act else "declines"
-    run.note(
-        f"The {settled.phase} phase {verb} the change that {settled.id} called for: {settled.response.reason}"
-    )
+    verb, reason = "takes up" if settled.response.act else "declines", settled.response.reason
+    run.note(f"The {settled.phase} phase {verb} the change that {settled.id} called for: {reason}")

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator
 from towpath.engine import documents
 from towpath.engine.ledger import Ledger
 from towpath.model.discussion import DOCUMENT, Discussed, Discussion
-from towpath.views import one_line
 
 
 def transcript(discussion: Discussion, exchanges: Iterable[Discussed]) -> str:
@@ -24,7 +23,7 @@ def _parts(discussion: Discussion, exchange: Discussed) -> Iterator[str]:
     yield f"{exchange.id}{thread}: {exchange.question}"
     yield exchange.answer
     if exchange.citations:
-        yield "\n".join(f'- {each.path}:{each.line}: "{one_line(each.quote)}"' for each in exchange.citations)
+        yield "\n".join(f"- {each}" for each in exchange.citations)
     if exchange.change:
         yield f"It calls for a change ({exchange.change.phase}): {exchange.change}"
         settled = discussion.settled.get(exchange.id)

@@ -1,0 +1,114 @@
+"""Spec Kit's `tasks.md`. Phases run in order; user stories and neighbouring `[P]` tasks run side by side."""
+
+import re
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator, Sequence
+from itertools import groupby, islice
+
+from towpath.project.importers.draft import MOST_NEEDS, Draft, Item, paragraphs, require_few, some
+from towpath.project.importers.outline import Box, Outline, Section
+
+ID = r"T\d{3,6}[a-z]?\b"
+TASK = re.compile(rf"[*`\[]*({ID})[*`\]:.]*((?:\s*[*`]*\[(?:P|US\d+)\][*`]*)*)\s*(.*)", re.I | re.S)
+DEPENDS = re.compile(r"\bdepends(?:\s+on|:)([^();]*)", re.IGNORECASE)
+SPAN = re.compile(rf"\b({ID})(?:\s*(?:[-\u2013\u2014]|to|through)\s*({ID}))?", re.IGNORECASE)
+PHASE = re.compile(r"\W*phase\b", re.IGNORECASE)
+STORY = re.compile(r"\buser\s+story\s+(\d+)|\bUS(\d+)\b", re.IGNORECASE)
+LONGEST_CONTEXT = 2_000
+GUIDANCE = """The tasks come from Spec Kit's {}.
+Read the spec.md and plan.md beside it, if the repository has them.
+Each task lands alone, and only if the checks pass. So mark a test of what a later task builds as an expected
+failure, and remove such a mark once your task makes its test pass."""
+
+
+def recognises(outline: Outline) -> bool:
+    numbered = [bool(TASK.fullmatch(box.text)) for each in outline.sections for box in each.outer_boxes]
+    has_phases = any(PHASE.match(section.title) for section in outline.sections)
+    return any(numbered) and (has_phases or 2 * sum(numbered) > len(numbered))
+
+
+def read(outline: Outline) -> Draft:
+    boxes = [box for section in outline.sections for box in section.outer_boxes]
+    require_few(outline.path, len(boxes))
+    order, items = Order(outline), []
+    for phase in _phases(outline.sections):
+        items += order.add(phase)
+    title = next((section.title for section in outline.sections if section.level == 1), "")
+    source = "/".join(outline.path.absolute().parts[-3:])
+    goal = paragraphs(re.sub(r"(?i)^tasks:\s*", "", title), GUIDANCE.format(source))
+    draft = Draft(outline.path, "Spec Kit tasks", goal, items)
+    if stray := [box.lines.start + 1 for box in boxes if box.mark == "open" and not TASK.fullmatch(box.text)]:
+        draft.notes.append(f"These lines have no id such as T001, so they are not built: {some(stray)}.")
+    return draft
+
+
+def _phases(sections: list[Section]) -> list[list[Section]]:
+    phases: list[list[Section]] = []
+    for section in sections:
+        if section.level <= 2 or PHASE.match(section.title):
+            phases.append([])
+        phases[-1].append(section)
+    return phases
+
+
+class Order:
+    """Gives each open task what it has to wait for."""
+
+    def __init__(self, outline: Outline) -> None:
+        self.outline, self.needs = outline, 0
+        self.ids = sorted(_id(found[1]) for each in outline.sections for _, found in _tasks(each))
+        self.shared: list[str] = []
+        """The last tasks of the phases that every story builds on."""
+        self.stories: dict[str, list[str]] = {}
+        """The last tasks of each story since then."""
+
+    def add(self, phase: list[Section]) -> list[Item]:
+        story = next((found[1] or found[2] for found in STORY.finditer(phase[0].title)), None)
+        ends = [name for last in self.stories.values() for name in last] if story is None else []
+        last = self.stories.get(story, self.shared) if story else ends or self.shared
+        items, about_phase = [], self._context(phase[0])
+        for section in phase:
+            context = paragraphs(about_phase, self._context(section) * (section is not phase[0]))
+            for step in _steps(section):
+                made = [self._item(box, found, context, last) for box, found in step]
+                last = [item.id for item in made if item.mark == "open"] or last
+                items += made
+        if story:
+            self.stories[story] = last
+        elif items:
+            self.shared, self.stories = last, {}
+        return items
+
+    def _context(self, section: Section) -> str:
+        return self.outline.prose(section)[:LONGEST_CONTEXT].removesuffix("---")
+
+    def _item(self, box: Box, found: re.Match[str], context: str, last: Sequence[str]) -> Item:
+        name, brief = _id(found[1]), self.outline.brief(box, found[3])
+        named = (each for each in islice(self._named(brief), MOST_NEEDS + 2) if each != name)
+        needs = [*last, *named] if box.mark == "open" else []
+        self.needs += len(needs)
+        require_few(self.outline.path, 0, self.needs)
+        title = re.sub(r"(?i)\(depends[^()]*\)", "", found[3]).strip() or name
+        return Item(
+            name, title, paragraphs(brief, context and f"It is a part of:\n{context}"), box.mark, needs
+        )
+
+    def _named(self, text: str) -> Iterator[str]:
+        for first, last in (span for clause in DEPENDS.findall(text) for span in SPAN.findall(clause)):
+            low, high = _id(first), _id(last or first)
+            yield from (low, *self.ids[bisect_left(self.ids, low) : bisect_right(self.ids, high)], high)
+
+
+def _tasks(section: Section) -> list[tuple[Box, re.Match[str]]]:
+    return [(box, found) for box in section.outer_boxes if (found := TASK.fullmatch(box.text))]
+
+
+def _steps(section: Section) -> Iterator[list[tuple[Box, re.Match[str]]]]:
+    """One task, or a row of parallel ones."""
+    for is_parallel, row in groupby(_tasks(section), lambda task: "[P]" in task[1][2].upper()):
+        tasks = list(row)
+        yield from [tasks] if is_parallel else ([task] for task in tasks)
+
+
+def _id(text: str) -> str:
+    return text.capitalize()
