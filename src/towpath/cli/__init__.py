@@ -16,6 +16,7 @@ SECTIONS = {
     "Read": dict.fromkeys(("status", "log", "cost", "why", "runs"), "reading"),
     "Prove": dict.fromkeys(("verify", "report", "review"), "proving"),
     "Ship": dict.fromkeys(("ship", "watch", "new"), "shipping"),
+    "Look into": {"ask": "asking", "audit": "auditing"},
     "Keep": {"guard": "guard", "gc": "gc", "doctor": "doctor", "upgrade": "upgrade"},
     "Steer": dict.fromkeys(("answer", "tell", "retry", "skip", "undo", "policy", "facts"), "steering"),
 }

@@ -22,8 +22,7 @@ from towpath.model.shipping import Mode, ShipAsked
 from towpath.phases import launch
 from towpath.phases.conduct import conduct
 from towpath.project.config import load_config
-from towpath.project.files import read_text
-from towpath.project.plans import load_plan
+from towpath.project.importers import read_goal, read_plan
 from towpath.upkeep.upgrade import before_a_run, hold_installation
 from towpath.views.summary import summary, summary_data
 
@@ -58,7 +57,9 @@ def driving_options(command: F) -> F:
 
 @click.command()
 @click.argument("goal", required=False)
-@click.option("--from", "document", type=Path, metavar="FILE", help="Take the goal from any text file.")
+@click.option(
+    "--from", "document", metavar="FILE|ISSUE", help="Take the goal from a text file or a GitHub issue."
+)
 @click.option(
     "--plan", "plan_file", type=Path, metavar="FILE", help="Build a finished plan, with no planner."
 )
@@ -70,7 +71,7 @@ def driving_options(command: F) -> F:
 @driving_options
 def run(
     goal: str | None,
-    document: Path | None,
+    document: str | None,
     plan_file: Path | None,
     on: str | None,
     ship: Mode | None,
@@ -86,11 +87,13 @@ def run(
             "bad_usage", "Give one of a goal, --from FILE and --plan FILE.", fix='towpath run "GOAL"'
         )
     notes = [] if dry_run else before_a_run(Path.cwd())
-    plan = load_plan(plan_file) if plan_file else None
-    goal = (plan.goal if plan else read_text(document) if document else goal or "").strip()
+    plan, notes = read_plan(plan_file) if plan_file else (None, ())
+    if document:
+        goal, notes = read_goal(document)
+    goal = (plan.goal if plan else goal or "").strip()
     if not goal and not plan:
         raise BadInput("bad_goal", "The goal is empty.", fix='towpath run "GOAL"')
-    request, since = launch.Request(goal, plan, on, unattended, _given(limits)), time.time()
+    request, since = launch.Request(goal, plan, on, unattended, _given(limits), notes=notes), time.time()
     project = Project((Repository.discover if dry_run else launch.repository_at)(Path.cwd()))
     _check_notifiers(project)
     if dry_run:

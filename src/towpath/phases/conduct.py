@@ -27,6 +27,7 @@ Watching = Callable[[Run], AbstractContextManager[object]]
 
 KINDS: dict[Kind, str] = {
     "build": "lanes:deliver",
+    "audit": "audit:audit_alone",
     "plan": "think.alone:plan_alone",
     "plan_review": "plan_review.course:review_alone",
 }

@@ -37,6 +37,8 @@ class Request:
     kind: Kind = "build"
     lane: Lane | None = None
     subject: str = ""
+    notes: tuple[str, ...] = ()
+    """What the owner should know of how the goal or the plan was read."""
 
 
 def repository_at(folder: Path) -> Repository:
@@ -51,7 +53,8 @@ def repository_at(folder: Path) -> Repository:
 
 def _is_paperwork(path: Path) -> bool:
     """What one writes before there is a project: the config, a plan, a description."""
-    return path.name == ".DS_Store" or (path.suffix in (".toml", ".md", ".txt") and not _is_manifest(path))
+    is_text = path.suffix in (".toml", ".md", ".txt") and not _is_manifest(path)
+    return is_text or path.name in (".DS_Store", "prd.json", "tasks.json")
 
 
 def _is_manifest(path: Path) -> bool:
@@ -73,6 +76,7 @@ def opening(project: Project, request: Request) -> tuple[RunStarted, list[str]]:
     written = written_config(repo)
     base, base_name = _base(project, request.on)
     config, notes = with_defaults(written, lambda: _commands(project, request.on, base))
+    notes += request.notes
     if not config.agents:
         raise no_agent()
     if not request.on and repo.is_dirty(but=(FILE_NAME,)):
