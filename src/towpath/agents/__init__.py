@@ -2,6 +2,7 @@
 
 import pkgutil
 import shutil
+import sys
 from collections.abc import Mapping
 from importlib.util import find_spec
 from pathlib import Path
@@ -10,7 +11,19 @@ from towpath.agents.base import Adapter, Invocation, Launch
 from towpath.model.config import Agent
 from towpath.model.errors import Refused
 
-__all__ = ["INSTRUCTIONS", "Adapter", "Invocation", "Launch", "adapter_for", "check_agent", "installed"]
+__all__ = [
+    "INSTRUCTIONS",
+    "OURSELVES",
+    "Adapter",
+    "Invocation",
+    "Launch",
+    "adapter_for",
+    "check_agent",
+    "installed",
+]
+
+OURSELVES = (Path(sys.prefix), Path(sys.base_prefix), Path(__file__).parents[1])
+"""What a turn reads to run our tools and the ACP bridge."""
 
 INSTRUCTIONS = (
     "AGENTS.md",

@@ -54,8 +54,7 @@ class AcpAdapter(Vendor[Event]):
         )
         path = home.write(turn.exchange / "order.json", msgspec.to_builtins(order))
         argv = [sys.executable, "-I", "-m", "towpath.agents.acp_bridge", str(path)]
-        ourselves = (Path(sys.prefix), Path(sys.base_prefix), Path(__file__).parents[1])
-        return Launch(argv, agent.env, agent.writable, agent.readable + ourselves)
+        return Launch(argv, agent.env, agent.writable, agent.readable)
 
     def take(self, event: Event) -> None:
         match event:

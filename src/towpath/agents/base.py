@@ -94,6 +94,9 @@ class Adapter(ABC):
     def report(self, exit_status: int, stderr_tail: str) -> Report:
         """How the turn ended. May be called more than once."""
 
+    def glance(self) -> None:  # noqa: B027
+        """Called twice a second, for a program that tells of its end by no event."""
+
     def doing(self, text: str) -> None:
         words = "".join(letter if letter.isprintable() else " " for letter in text[:400]).split()
         self.activity = " ".join(words)[:100] or self.activity

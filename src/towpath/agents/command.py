@@ -1,13 +1,18 @@
 """Any program as an agent: the prompt on stdin, the result and the usage in files."""
 
+import time
 from typing import Literal
 
 import msgspec
 
-from towpath.agents.base import Adapter, Launch, crashed
+from towpath.agents.base import Adapter, Invocation, Launch, crashed
 from towpath.agents.files import UNREADABLE, read_small
 from towpath.agents.usage import Dollars, Tokens
 from towpath.model.turns import Failure, Report, Usage
+
+QUIET_SECONDS = 7
+VERDICT_QUIET_SECONDS = 60
+"""How long a whole result stands, with nothing printed, before it is taken for the program's last word."""
 
 
 class UsageFile(msgspec.Struct):
@@ -25,6 +30,11 @@ class FailureFile(msgspec.Struct):
 
 
 class CommandAdapter(Adapter):
+    def __init__(self, invocation: Invocation) -> None:
+        super().__init__(invocation)
+        self._result: object = None
+        self._stirred = time.monotonic()
+
     def launch(self) -> Launch:
         turn = self.invocation
         schema = turn.exchange / "schema.json"
@@ -42,7 +52,18 @@ class CommandAdapter(Adapter):
             env["TOWPATH_TASK"] = turn.task
         return Launch(list(turn.agent.command), env)
 
+    def glance(self) -> None:
+        try:
+            result = self._written_result()
+        except UNREADABLE:
+            result = None
+        if result is None or result != self._result:
+            self._result, self._stirred = result, time.monotonic()
+        patience = VERDICT_QUIET_SECONDS if self.invocation.read_only else QUIET_SECONDS
+        self.finished = time.monotonic() - self._stirred > patience
+
     def hear(self, line: bytes) -> None:
+        self._stirred = time.monotonic()
         self.doing(line[:400].decode(errors="replace"))
 
     def spent(self) -> Usage:
@@ -56,12 +77,15 @@ class CommandAdapter(Adapter):
         result = None
         failure = self._declared_failure() or (crashed(exit_status, stderr_tail) if exit_status else None)
         try:
-            result = msgspec.json.decode(read_small(self.invocation.exchange / "result.json"))
+            result = self._written_result()
         except FileNotFoundError:
             pass
         except UNREADABLE as error:
             failure = failure or Failure("malformed", f"The result file cannot be read: {error}")
         return Report(result, failure, self.spent(), self.invocation.agent.model)
+
+    def _written_result(self) -> object:
+        return msgspec.json.decode(read_small(self.invocation.exchange / "result.json"))
 
     def _declared_failure(self) -> Failure | None:
         path = self.invocation.exchange / "failure.json"

@@ -54,8 +54,9 @@ async def invoke(
             usd = await budget.next_slice(run, role, free, task)
             if not parked_for(run, free):
                 run.require_room()
-                job = run.blobs.put(encode(job_for(free, usd)))
-                run.record(TurnStarted(key, role, free, usd, job, task, run.state.generation(task)))
+                job, seating = run.whole.office.equip(job_for(free, usd))
+                blob, generation = run.blobs.put(encode(job)), run.state.generation(task)
+                run.record(TurnStarted(key, role, free, usd, blob, task, generation), *seating)
                 attend(run, key)
                 await asyncio.sleep(0)  # It takes this lane over.
     await asyncio.wait([attend(run, key)])
@@ -105,7 +106,8 @@ async def _collect(run: Run, started: TurnStarted) -> TurnEnded:
         return budget.may_go_on(run, key, used)
 
     watch("", run.metered.get(key, Usage()))
-    output = await run.runner.turn(job, watch)
+    async with run.whole.office.desk(job) as desk:
+        output = await run.runner.turn(job, watch, desk)
     ended = TurnEnded(key, output.report, output.commit, output.seconds, output.transcript)
     run.record(ended, *rest_after(run.state, started.agent, output.report.failure))
     run.runner.forget(key)

@@ -12,6 +12,7 @@ import msgspec
 from towpath.engine.invocations import invoke
 from towpath.engine.recovery import Recovery
 from towpath.engine.run import Halt, Run
+from towpath.engine.siblings import siblings_for, told_of
 from towpath.model.config import Command
 from towpath.model.errors import BadInput
 from towpath.model.events import TurnEnded
@@ -102,11 +103,12 @@ async def take(run: Run, turn: Turn[T]) -> Reply[T]:
 
 def _job(run: Run, turn: Turn[Any], key: str, addendum: str, agent: str, usd: float) -> TurnJob:
     held_by, conversation = turn.conversation or (agent, None)
+    siblings = siblings_for(run.ledger, turn.commit, turn.task)
     return TurnJob(
         key=key,
         role=turn.role.name,
         agent=run.config.agents[agent],
-        prompt=turn.prompt() + addendum,
+        prompt=turn.prompt() + told_of(run.state, siblings) + addendum,
         schema=msgspec.json.schema(turn.role.result),
         commit=turn.commit,
         trusted=run.state.started.base,
@@ -118,6 +120,8 @@ def _job(run: Run, turn: Turn[Any], key: str, addendum: str, agent: str, usd: fl
         commands=turn.commands,
         task=turn.task,
         attempt=turn.attempt,
+        repo=run.state.repo,
+        siblings=siblings,
         conversation=conversation if held_by == agent else None,
     )
 

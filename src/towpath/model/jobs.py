@@ -4,7 +4,28 @@ from typing import Any
 
 from towpath.model import Record
 from towpath.model.config import Agent, Command
+from towpath.model.repositories import Sibling
 from towpath.model.turns import Conversation, Report
+
+
+class ToolSpec(Record, frozen=True):
+    name: str
+    description: str
+    schema: dict[str, Any]
+    sees_work: bool = False
+    """A call comes with a snapshot of the workspace."""
+
+
+class ToolCall(Record, frozen=True):
+    """It does not say whose it is: the runner knows that from where it came."""
+
+    tool: str
+    arguments: dict[str, Any] = {}
+    commit: str | None = None
+
+
+ToolAnswer = dict[str, Any]
+"""A refusal has the key `error`."""
 
 
 class TurnJob(Record, frozen=True):
@@ -27,6 +48,10 @@ class TurnJob(Record, frozen=True):
     task: str | None = None
     attempt: int = 1
     conversation: Conversation | None = None
+    repo: str | None = None
+    siblings: tuple[Sibling, ...] = ()
+    tools: tuple[ToolSpec, ...] = ()
+    seat: str | None = None
 
 
 class TurnOutput(Record, frozen=True):
@@ -45,6 +70,7 @@ class CheckJob(Record, frozen=True):
     seconds: float
     keep_files: bool = False
     """It is a generator, whose output is the tree that it leaves."""
+    siblings: tuple[Sibling, ...] = ()
 
 
 class CheckOutput(Record, frozen=True):

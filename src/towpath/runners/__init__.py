@@ -1,21 +1,23 @@
 """Where a job executes. A runner starts, attaches to and stops a job by its key."""
 
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from typing import Protocol
 
 from towpath.model.config import Command
-from towpath.model.jobs import CheckJob, CheckOutput, TurnJob, TurnOutput
+from towpath.model.jobs import CheckJob, CheckOutput, ToolAnswer, ToolCall, TurnJob, TurnOutput
 from towpath.model.turns import Usage
 
 Watcher = Callable[[str, Usage], bool]
 """Told what a turn is doing and has used, in dollars too if it cannot stop itself. May it go on?"""
+Desk = Callable[[ToolCall], Awaitable[ToolAnswer]]
+"""Answers one turn's tool calls. A call may be put more than once, and all come before the turn's output."""
 
 
 class Runner(Protocol):
     environment: str
     """Names all that a check depends on, besides its tree and its commands."""
 
-    async def turn(self, job: TurnJob, watch: Watcher) -> TurnOutput:
+    async def turn(self, job: TurnJob, watch: Watcher, desk: Desk) -> TurnOutput:
         """Run it, or attach to it if it was started before. It never starts twice."""
 
     async def check(self, job: CheckJob) -> CheckOutput: ...

@@ -12,10 +12,11 @@ from towpath.journal import Blobs
 from towpath.model import digest
 from towpath.model.config import Command, Config
 from towpath.model.jobs import CheckJob, CheckOutput, TurnJob, TurnOutput
+from towpath.model.paid import PAID
 from towpath.process import Process
 from towpath.project.detect import detect_commands
 from towpath.project.editable import editable_paths
-from towpath.runners import Watcher
+from towpath.runners import Desk, Watcher
 from towpath.runners.check import run_check
 from towpath.runners.site import Site
 from towpath.runners.turn import LocalTurn
@@ -45,13 +46,15 @@ class LocalRunner:
             list(_copies(pool.repo, config)),
         )
 
-    async def turn(self, job: TurnJob, watch: Watcher) -> TurnOutput:
+    async def turn(self, job: TurnJob, watch: Watcher, desk: Desk) -> TurnOutput:
         memory = self.directory / "conversations" / digest(job.thread)
-        with self._site("agent", job.key) as site:
-            return await LocalTurn(job, site, memory, self.blobs).run(watch)
+        with self._site("check" if job.role == PAID else "agent", job.key) as site:
+            site.siblings = job.siblings
+            return await LocalTurn(job, site, memory, self.blobs).run(watch, desk)
 
     async def check(self, job: CheckJob) -> CheckOutput:
         with self._site("check", job.key) as site:
+            site.siblings = job.siblings
             return await run_check(job, site, self.blobs)
 
     async def commands_of(self, commit: str) -> dict[str, Command]:

@@ -7,10 +7,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from towpath.model.config import Command, Config
+from towpath.model.repositories import Sibling
 from towpath.process import Exit, Process, Spec
 from towpath.sandbox import Cell, Sandbox
 from towpath.workspaces import Workspace
 from towpath.workspaces.disk import remove
+from towpath.workspaces.siblings import bound_to, lay_out, paths_of
 
 FIRST_PORT, PORTS_A_SLOT, SLOTS = 20_000, 100, 120
 STOPPED = Exit(status=130, seconds=0, ended="stopped")
@@ -32,6 +34,7 @@ class Site:
     """What an editable install would otherwise import from the owner's checkout."""
     stopping: bool = False
     is_installed: bool = False
+    siblings: Sequence[Sibling] = ()
     _running: list[Process] = field(default_factory=list)
 
     def process(self, name: str) -> Process:
@@ -49,10 +52,13 @@ class Site:
         self, *, read_only: bool = False, writable: Sequence[Path] = (), readable: Sequence[Path] = ()
     ) -> Cell:
         home, temp, caches = (self.workspace.directory / name for name in ("home", "tmp", "caches"))
+        readable = (*readable, *paths_of(self.workspace, self.siblings))
         return Cell(self.workspace.path, read_only, home, temp, caches, tuple(writable), tuple(readable))
 
     async def prepare(self, commit: str, branch: str, install: Command | None, seconds: float) -> Exit | None:
         """Hold this commit and its dependencies. Gives the end of an install that failed."""
+        if install and self.siblings:
+            install = bound_to(install, self.siblings)
         installer = self.process("install")
         if installer.started:  # A driver died in the middle of it.
             installer.stop()
@@ -95,6 +101,7 @@ class Site:
         return await process.wait() if process.started or not self.stopping else STOPPED
 
     def _reset(self, commit: str, branch: str, install: Command | None) -> bool:
+        lay_out(self.workspace, self.siblings)
         self.workspace.reset(commit, branch, self.config.workspace.copy or ())
         return install is not None and self.workspace.needs_install(install)
 

@@ -3,47 +3,26 @@
 import asyncio
 import os
 import time
-from collections.abc import Iterator
 from pathlib import Path
 
 from msgspec.structs import replace
 
-from towpath.agents import Adapter, Invocation, adapter_for
+from towpath.agents import OURSELVES, Adapter, Invocation, adapter_for
 from towpath.guards.redaction import redact_within, scrubbed
 from towpath.journal import Blobs
 from towpath.model.jobs import TurnJob, TurnOutput
 from towpath.model.turns import Failure, Report, Usage
 from towpath.process import Exit
-from towpath.runners import Watcher
+from towpath.runners import Desk, Watcher
+from towpath.runners.counter import Counter
 from towpath.runners.instructions import Mask, role_identity
 from towpath.runners.site import Site
+from towpath.runners.transcript import Transcript
 
 GLANCE_SECONDS = 0.5
 LINGER_SECONDS = 3
 """How long a program may stay after its final event."""
-LONGEST_LINE = 8 << 20
 STDERR_TAIL = 2000
-
-
-class Transcript:
-    """The whole lines of a growing file, each once, in bounded memory."""
-
-    def __init__(self, path: Path) -> None:
-        self.path, self._offset, self._overlong = path, 0, False
-
-    def lines(self, *, complete: bool = False) -> Iterator[bytes]:
-        if not self.path.exists():
-            return
-        with self.path.open("rb") as file:
-            file.seek(self._offset)
-            while line := file.readline(LONGEST_LINE):
-                ends = line.endswith(b"\n") or (complete and len(line) < LONGEST_LINE)
-                if not ends and len(line) < LONGEST_LINE:
-                    return
-                self._offset += len(line)
-                if ends and not self._overlong:
-                    yield line
-                self._overlong = not ends
 
 
 class LocalTurn:
@@ -53,6 +32,9 @@ class LocalTurn:
         self.process = site.process("agent")
         self.exchange, self.memory = site.directory / "exchange", memory
         self.cut_short: Failure | None = None
+        self.mask = Mask(self.repo, job.trusted, job.commit)
+        self.who = role_identity(job.seat or job.role)
+        self.counter = Counter(site.directory / "mailbox", job.tools, lambda: asyncio.to_thread(self._work))
         cell = site.cell()
         self.adapter: Adapter = adapter_for(
             Invocation(
@@ -65,7 +47,7 @@ class LocalTurn:
                 read_only=job.save_to is None,
                 usd=job.usd,
                 conversation=job.conversation,
-                mcp=site.config.mcp,
+                mcp=site.config.mcp | ({"towpath": self.counter.server} if job.tools else {}),
                 commands=tuple(job.commands.values()),
                 confined=site.sandbox.name != "none",
                 workspace=cell.workspace,
@@ -78,18 +60,19 @@ class LocalTurn:
             )
         )
 
-    async def run(self, watch: Watcher) -> TurnOutput:
-        mask = Mask(self.repo, self.job.trusted, self.job.commit)
-        if not self.process.started and not self.site.stopping:
-            await self._start(mask.shown)
-        ended = await self._follow(watch)
+    async def run(self, watch: Watcher, desk: Desk) -> TurnOutput:
+        self.counter.furnish()
+        async with self.counter.serving(desk):
+            if not self.process.started and not self.site.stopping:
+                await self._start(self.mask.shown)
+            ended = await self._follow(watch)
         commit = self.job.commit
         if not self.process.started:
             report = Report(failure=Failure("stopped"), usage=Usage(usd=0))
         else:
             report = self._report(ended)
             if self.job.save_to:
-                commit = await asyncio.to_thread(self._save, mask, self.job.save_to)
+                commit = await asyncio.to_thread(self._save, self.job.save_to)
         guards = self.site.config.guards
         transcript = self.blobs.keep(scrubbed(self.process.stdout, guards))
         return TurnOutput(redact_within(report, guards), commit, ended.seconds, transcript)
@@ -105,15 +88,18 @@ class LocalTurn:
         prompt.write_text(job.prompt, encoding="utf-8")
         site.sandbox.furnish(site.cell())
         launch = self.adapter.launch()
-        writable = (self.exchange, self.memory, *launch.writable)
-        cell = site.cell(read_only=job.save_to is None, writable=writable, readable=launch.readable)
-        who = role_identity(job.role)
-        identity = {
+        writable = (self.exchange, self.memory, self.counter.mailbox.calls, *launch.writable)
+        readable = (self.counter.mailbox.path, *OURSELVES, *launch.readable)
+        cell = site.cell(read_only=job.save_to is None, writable=writable, readable=readable)
+        variables = {
             f"GIT_{side}_{field}": value
             for side in ("AUTHOR", "COMMITTER")
-            for field, value in (("NAME", who.name), ("EMAIL", who.email))
+            for field, value in (("NAME", self.who.name), ("EMAIL", self.who.email))
         }
-        site.start(self.process, launch.argv, cell, job.seconds, identity | launch.env, prompt)
+        variables["TOWPATH_TOOL"] = str(self.counter.command)
+        if job.seat:
+            variables["TOWPATH_SEAT"] = job.seat
+        site.start(self.process, launch.argv, cell, job.seconds, variables | launch.env, prompt)
 
     async def _follow(self, watch: Watcher) -> Exit:
         adapter, transcript = self.adapter, Transcript(self.process.stdout)
@@ -125,6 +111,7 @@ class LocalTurn:
                 adapter.hear(line)
             if waiting.done():
                 return waiting.result()
+            adapter.glance()
             if not adapter.finished:
                 heard_last = time.monotonic()
                 used = adapter.spent()
@@ -149,11 +136,16 @@ class LocalTurn:
         failure = failures.get(ended.ended) or self.cut_short or Failure("stopped")
         return replace(self.adapter.report(ended.status, tail), result=None, failure=failure)
 
-    def _save(self, mask: Mask, ref: str) -> str:
-        commit, tree = self.job.commit, mask.lift(self.site.workspace.snapshot())
-        if tree != self.repo.tree_of(commit):
-            commit = self.repo.commit(
-                tree, [commit], f"Work on {self.job.task}", role_identity(self.job.role)
-            )
-        self.repo.set_ref(ref, commit)
+    def _work(self) -> str:
+        """A commit of the workspace as it is now."""
+        job = self.job
+        if not job.save_to:
+            return job.commit
+        tree = self.mask.lift(self.site.workspace.snapshot())
+        if tree == self.repo.tree_of(job.commit):
+            return job.commit
+        return self.repo.commit(tree, [job.commit], f"Work on {job.task or 'no task'}", self.who)
+
+    def _save(self, ref: str) -> str:
+        self.repo.set_ref(ref, commit := self._work())
         return commit

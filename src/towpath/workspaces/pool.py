@@ -20,6 +20,8 @@ class Slot(Record, frozen=True):
     number: int
     kind: Kind
     holder: str | None = None
+    tenant: str = ""
+    """The repository that it holds, if that is another one of the project."""
 
 
 class Slots(Record, frozen=True):
@@ -28,8 +30,8 @@ class Slots(Record, frozen=True):
 
 
 class Pool:
-    def __init__(self, repo: Repository, directory: Path) -> None:
-        self.repo = repo
+    def __init__(self, repo: Repository, directory: Path, tenant: str = "") -> None:
+        self.repo, self.tenant = repo, tenant
         self.directory = directory
         self._table = directory / "leases.json"
 
@@ -38,7 +40,7 @@ class Pool:
         with self._editing() as slots:
             slot = _held_by(holder, slots)
             if slot is None:
-                slot = Slot(self._take_free(kind, slots), kind, holder)
+                slot = Slot(self._take_free(kind, slots), kind, holder, self.tenant)
                 slots.append(slot)
         return self._workspace(slot)
 
@@ -50,7 +52,7 @@ class Pool:
         with self._editing() as slots:
             if slot := _held_by(holder, slots):
                 slots.remove(slot)
-                slots.insert(0, Slot(slot.number, slot.kind))
+                slots.insert(0, Slot(slot.number, slot.kind, None, slot.tenant))
 
     def holders(self) -> list[str]:
         return [slot.holder for slot in self._slots() if slot.holder is not None]
@@ -72,7 +74,7 @@ class Pool:
 
     def _take_free(self, kind: Kind, slots: list[Slot]) -> int:
         """The number of the warmest free workspace, or else of a new one."""
-        if free := [slot for slot in slots if slot.kind == kind and slot.holder is None]:
+        if free := [slot for slot in slots if slot == Slot(slot.number, kind, None, self.tenant)]:
             warmest = next((slot for slot in free if self._workspace(slot).is_warm()), free[0])
             slots.remove(warmest)
             return warmest.number

@@ -3,6 +3,7 @@
 import re
 
 from towpath import prompts
+from towpath.engine import mail
 from towpath.engine.decisions import decide
 from towpath.engine.facts import settled_for
 from towpath.engine.run import Run
@@ -47,20 +48,21 @@ async def attempt(run: Run, queue: MergeQueue, progress: Progress) -> None:
         record(replied)
     change = Change(run, task, Patch(opened.start.base, reply.commit))
 
-    if reason := _dead_end(reply, change):
+    question = _question(run, progress, reply)
+    if reason := _dead_end(reply, change, question):
         return record(AttemptEnded(task.id), TaskBlocked(task.id, reason))
-    if question := _question(reply):
+    if question:
         if has_asked_enough(run.state, progress):
             return record(AttemptEnded(task.id), TaskBlocked(task.id, f"it keeps asking: {question.text}"))
         decide(run.ledger, as_decision(progress, question))
         return record(AttemptEnded(task.id))
-    if progress.unheard:
+    if _has_news(run, progress):
         return record(AttemptEnded(task.id))
 
     hearing = Hearing(change, key, opened.number, cut_off=_ran_out_of_time(reply))
     outcome = _unfinished(hearing) or await assess(hearing, _signature(reply))
     if isinstance(outcome, Evidence):
-        outcome = [] if progress.unheard else await queue.land(change, outcome)
+        outcome = [] if _has_news(run, progress) else await queue.land(change, outcome)
     if progress.status != "landed":
         record(*progress.sent_back(outcome, run.limits.attempts))
     return None
@@ -107,6 +109,9 @@ async def _code(run: Run, progress: Progress, opened: AttemptStarted) -> Reply[C
         )
 
     is_last_chance = opened.number > 1 and progress.attempts_left(run.limits.attempts) == 1
+    builder = mail.builder_of(state, progress.id)
+    stand_in = run.config.roles.get("last_attempt") if is_last_chance else None
+    further = {f"check:{number}": check for number, check in enumerate(progress.task.checks, 1)}
     turn = Turn(
         key=f"{progress.key}/coder",
         role=CODER,
@@ -114,9 +119,11 @@ async def _code(run: Run, progress: Progress, opened: AttemptStarted) -> Reply[C
         commit=opened.start.commit,
         task=progress.id,
         attempt=opened.number,
-        agent=run.config.roles.get("last_attempt") if is_last_chance else None,
+        agent=stand_in or run.config.agent_for(builder),
         save_to=state.work_ref(progress.id, opened.serial),
-        commands=state.commands | ({"verify": progress.task.verify} if progress.task.verify else {}),
+        commands=state.commands
+        | further
+        | ({"verify": progress.task.verify} if progress.task.verify else {}),
         thread=f"task/{progress.id}",
         conversation=opened.conversation,
     )
@@ -128,7 +135,14 @@ def _replied(task: str, reply: Reply[CoderResult]) -> CoderReplied:
     return CoderReplied(task, reply.agent, reply.conversation, summary, reply.denials)
 
 
-def _question(reply: Reply[CoderResult]) -> Question | None:
+def _has_news(run: Run, progress: Progress) -> bool:
+    return bool(progress.unheard) or mail.has_news(run.state, progress.id)
+
+
+def _question(run: Run, progress: Progress, reply: Reply[CoderResult]) -> Question | None:
+    """The one that it put with its tool, or else its result's."""
+    if put := run.state.team.questions.get(progress.key):
+        return put.question
     question = reply.result.question if reply.result else None
     return question if question and question.text.strip() else None
 
@@ -137,15 +151,19 @@ def _ran_out_of_time(reply: Reply[CoderResult]) -> bool:
     return reply.failure is not None and reply.failure.kind == "timeout"
 
 
-def _dead_end(reply: Reply[CoderResult], change: Change) -> str | None:
+def _dead_end(reply: Reply[CoderResult], change: Change, question: Question | None) -> str | None:
     """A coder's result is optional and its word is no evidence, so what it left is judged where it can be."""
+    if change.run.state.started.kind == "loop" and not (
+        change.status or reply.failure or reply.denials or question
+    ):
+        return "the coder changed nothing"
     if (
         reply.failure
         and reply.failure.kind != "malformed"
         and not (_ran_out_of_time(reply) and change.status)
     ):
         return f"the coder could not finish. {reply.failure}"
-    if reply.denials and not change.status and not _question(reply):
+    if reply.denials and not change.status and not question:
         return f"the coder changed nothing, and was refused: {some(reply.denials)}"
     return None
 

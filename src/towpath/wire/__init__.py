@@ -1,0 +1,1 @@
+"""How tools are called. It starts with every turn, so it imports the standard library alone."""
