@@ -87,7 +87,8 @@ class State:
             return [self]
         planned = self.started.plan.tasks if self.started.plan else ()
         named = {task.repo for task in (*planned, *(its.task for its in self.tasks.values()))}
-        sides = (side for name, side in self.sides.items() if name in named or side.entries or not named)
+        is_open = not named and self.started.kind == "build"
+        sides = (side for name, side in self.sides.items() if name in named or side.entries or is_open)
         return [self.whole, *sides]
 
     def line(self, repo: str | None) -> "State":
