@@ -18,7 +18,8 @@ SECTIONS = {
     "Ship": dict.fromkeys(("ship", "watch", "new"), "shipping"),
     "Look into": {"ask": "asking", "audit": "auditing"},
     "Keep": {"guard": "guard", "gc": "gc", "doctor": "doctor", "upgrade": "upgrade"},
-    "Steer": dict.fromkeys(("answer", "tell", "retry", "skip", "undo", "policy", "facts"), "steering"),
+    "Steer": {"ratify": "ratify"}
+    | dict.fromkeys(("answer", "tell", "retry", "skip", "undo", "policy", "facts"), "steering"),
 }
 MODULES = {name: module for section in SECTIONS.values() for name, module in section.items()}
 

@@ -11,6 +11,7 @@ from msgspec import to_builtins
 from towpath import notices
 from towpath.cli.detach import hand_over
 from towpath.cli.live import reporting
+from towpath.cli.looping import for_option, loop_options, looped, new_deadline
 from towpath.cli.output import F, json_option, show
 from towpath.engine.decisions import apply_policy
 from towpath.engine.ledger import Ledger
@@ -68,6 +69,7 @@ def driving_options(command: F) -> F:
     "--ship", type=click.Choice(get_args(Mode)), help="Publish the work. By default, nothing leaves."
 )
 @click.option("--dry-run", is_flag=True, help="Only show the schedule and an estimate. Nothing is paid for.")
+@loop_options
 @driving_options
 def run(
     goal: str | None,
@@ -76,6 +78,9 @@ def run(
     on: str | None,
     ship: Mode | None,
     dry_run: bool,
+    until: tuple[str, ...],
+    span: str | None,
+    deliverables: tuple[str, ...],
     unattended: bool,
     wait: bool,
     detach: bool,
@@ -95,6 +100,7 @@ def run(
         raise BadInput("bad_goal", "The goal is empty.", fix='towpath run "GOAL"')
     request, since = launch.Request(goal, plan, on, unattended, _given(limits), notes=notes), time.time()
     project = Project((Repository.discover if dry_run else launch.repository_at)(Path.cwd()))
+    request = looped(request, until, span, deliverables, project.repo.root)
     _check_notifiers(project)
     if dry_run:
         from towpath.cli.forecast import show_forecast
@@ -113,14 +119,19 @@ def run(
 
 @click.command()
 @click.argument("run", required=False)
+@for_option
 @driving_options
-def resume(run: str | None, unattended: bool, wait: bool, detach: bool, **limits: float | None) -> int:
+def resume(
+    run: str | None, span: str | None, unattended: bool, wait: bool, detach: bool, **limits: float | None
+) -> int:
     """Go on from where a run stopped, paying for nothing twice."""
     hold_installation()
     ledger, since = Ledger.find(run), time.time()
     _check_notifiers(ledger.project)
     with ledger.driving():
+        moved = new_deadline(ledger, span)
         launch.resume(ledger, _given(limits))
+        ledger.record(*moved)
         if unattended:
             ledger.record(PolicySet("recommended"))
         apply_policy(ledger)

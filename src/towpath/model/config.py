@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from msgspec import Meta
 
 from towpath.model import Written
+from towpath.model.actions import Action
 from towpath.model.guards import Guards
 from towpath.model.paid import PaidCheck
 from towpath.model.plan_review import PlanReviewSettings
@@ -39,6 +40,7 @@ ROLES = (
     *("default", "manager", "planner", "coder", "last_attempt", "reviewer", "skeptic", "responder"),
     *("inspector", "auditor", "definer", "researcher", "decider", "charter", "roadmap", "adviser"),
     *("plan_reviewer", "second_voice", "reviser", "final_reviewer", "risk_reviewer", "rechecker"),
+    *("completion_judge", "stop_judge", "action_judge"),
 )
 CHORES = ("install", "services")
 """The commands that are not checks."""
@@ -150,6 +152,7 @@ class Config(Written, frozen=True):
     repositories: dict[str, Listed] = {}
     review: ReviewSettings = ReviewSettings()
     plan_review: PlanReviewSettings = PlanReviewSettings()
+    actions: dict[str, Action] = {}
     decisions: dict[Phase, Policy] = {}
     notices: NoticeSettings = NoticeSettings()
     paid: dict[str, PaidCheck] = {}

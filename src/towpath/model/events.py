@@ -6,6 +6,7 @@ Names and fields are the stored format. A new field needs a default; anything el
 from typing import Literal
 
 from towpath.model import Record
+from towpath.model.actions import ActingEvent
 from towpath.model.archive import Archived, SetbacksSeen
 from towpath.model.audit import AuditingEvent
 from towpath.model.config import Command, Config, Lane, Phase, Policy
@@ -14,6 +15,7 @@ from towpath.model.discussion import ChangeSettled, Discussed
 from towpath.model.errors import Problem
 from towpath.model.evidence import Entry, Evidence, Fault, Patch, Receipt
 from towpath.model.final_review import FinalReviewEvent
+from towpath.model.loops import LoopingEvent, Until
 from towpath.model.paid import MoneyHeld
 from towpath.model.plan import Plan, Task
 from towpath.model.plan_review import PlanReviewEvent
@@ -24,7 +26,7 @@ from towpath.model.team import TeamingEvent
 from towpath.model.thinking import CodeMapped
 from towpath.model.turns import Conversation, Report
 
-Kind = Literal["build", "team", "plan", "audit", "plan_review"]
+Kind = Literal["build", "loop", "team", "plan", "audit", "plan_review"]
 Ending = Literal["interrupted", "waiting", "done", "failed", "cancelled"]
 
 
@@ -51,6 +53,9 @@ class RunStarted(Event, frozen=True):
     """The owner's choice. With none, the first turn chooses."""
     subject: str = ""
     """The file that the run is about, or is to write."""
+    until: Until | None = None
+    deliverables: tuple[str, ...] = ()
+    """Globs of the specs, plans and scripts that are wanted for themselves."""
     home: str = ""
     """The name of this repository, in a project of several."""
     others: dict[str, Origin] = {}
@@ -208,6 +213,8 @@ class TaskBlocked(Event, frozen=True):
 
 class TaskSkipped(Event, frozen=True):
     task: str
+    reason: str = ""
+    """Why we set it aside. With none, the owner did."""
 
 
 class TaskReopened(Event, frozen=True):
@@ -347,6 +354,8 @@ RunEvent = (
     | Elsewhere
     | Discussed
     | ChangeSettled
+    | LoopingEvent
+    | ActingEvent
     | TeamingEvent
     | PlanReviewEvent
     | ShippingEvent

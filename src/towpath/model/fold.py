@@ -7,8 +7,10 @@ from msgspec.structs import replace
 
 from towpath.model import discussion, milestones
 from towpath.model import events as e
+from towpath.model.actions import ActionEvent
 from towpath.model.archive import Archived
 from towpath.model.final_review import FinalEvent
+from towpath.model.loops import LoopEvent
 from towpath.model.paid import MoneyHeld
 from towpath.model.plan_review import PlanReview, ReviewEvent
 from towpath.model.program import AbandonAsked, ProgramEvent
@@ -65,6 +67,10 @@ def _run(state: State, event: e.RunEvent) -> None:
             state.shipping.apply(event)
         case TeamEvent():
             state.team.apply(event)
+        case LoopEvent():
+            state.loop.apply(event)
+        case ActionEvent():
+            state.errands.apply(event)
         case e.RunResumed():
             state.stop, state.config, state.overrides = None, event.config, event.overrides
         case e.CancelRequested():
@@ -182,7 +188,7 @@ def _steering(state: State, event: e.RunEvent) -> None:
             state.tasks[event.task].reopen()
             _reopen(state)
         case e.TaskSkipped():
-            state.tasks[event.task].skip()
+            state.tasks[event.task].skip(event.reason)
             _supersede([asked for asked in state.open_decisions if asked.decision.task == event.task])
             _reopen(state)
         case e.TasksUndone():

@@ -6,12 +6,14 @@ from dataclasses import dataclass
 from graphlib import TopologicalSorter
 
 from towpath.model import events as e
+from towpath.model.actions import Errands
 from towpath.model.archive import Archived
 from towpath.model.config import Command, Phase, Policy
 from towpath.model.decisions import Answer, Decision
 from towpath.model.discussion import Discussion
 from towpath.model.evidence import Entry, Evidence, Receipt
 from towpath.model.final_review import FinalReview
+from towpath.model.loops import Loop
 from towpath.model.money import Accounts
 from towpath.model.plan_review import PlanReview
 from towpath.model.program import Program
@@ -73,6 +75,7 @@ class State:
         self.sides: dict[str, State] = {}
         """The run as it looks from each other repository of the project. See `sides.py`."""
         self.discussion = Discussion()
+        self.loop, self.errands = Loop(), Errands()
         self.team = Team()
         self.reviews: dict[str, PlanReview] = {}
 

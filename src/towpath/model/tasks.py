@@ -80,8 +80,8 @@ class Progress:
         if self.status in ("pending", "running"):
             self.status, self.reason = "blocked", reason
 
-    def skip(self) -> None:
-        self.status, self.reason = "skipped", "the owner skipped it"
+    def skip(self, reason: str) -> None:
+        self.status, self.reason = "skipped", reason or "the owner skipped it"
 
     def reopen(self) -> None:
         self.status, self.reason, self.forgiven = "pending", None, self.failures

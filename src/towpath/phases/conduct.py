@@ -26,6 +26,7 @@ Watching = Callable[[Run], AbstractContextManager[object]]
 
 
 KINDS: dict[Kind, str] = {
+    "loop": "loops.rounds:loop",
     "build": "lanes:deliver",
     "audit": "audit:audit_alone",
     "plan": "think.alone:plan_alone",
@@ -35,7 +36,13 @@ KINDS: dict[Kind, str] = {
 
 
 async def phases(run: Run) -> None:
-    await pkgutil.resolve_name(f"{__package__}.{KINDS[run.state.started.kind]}")(run)
+    play = pkgutil.resolve_name(f"{__package__}.{KINDS[run.state.started.kind]}")
+    if run.config.actions or run.state.errands:
+        from towpath.phases import actions
+
+        await actions.alongside(run, play)
+    else:
+        await play(run)
 
 
 def conduct(ledger: Ledger, *, wait: bool = False, watching: Watching = nullcontext) -> None:

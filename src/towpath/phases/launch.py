@@ -17,6 +17,7 @@ from towpath.guards import policy
 from towpath.model.config import Command, Config, Lane
 from towpath.model.errors import BadInput, TowpathError
 from towpath.model.events import Kind, Noted, RunResumed, RunStarted
+from towpath.model.loops import Until
 from towpath.model.plan import Plan
 from towpath.phases.defaults import commands_in, with_defaults
 from towpath.phases.repositories import read_again, with_others
@@ -37,6 +38,8 @@ class Request:
     kind: Kind = "build"
     lane: Lane | None = None
     subject: str = ""
+    until: Until | None = None
+    deliverables: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
     """What the owner should know of how the goal or the plan was read."""
 
@@ -84,7 +87,10 @@ def opening(project: Project, request: Request) -> tuple[RunStarted, list[str]]:
         notes.append(f"The run starts from {origin}: your uncommitted changes are not part of it.")
     if not request.on and (unmerged := _unmerged_run(project, base)):
         notes.append(f"Run {unmerged} is not merged here. To build on it, add `--on {unmerged}`.")
-    if not request.plan and not request.unattended and config.decisions.get("plan") != "recommended":
+    if until := request.until:
+        notes += [f"The loop runs this command to see if it is done: {each}" for each in until.commands]
+        notes += [f"A judge rules on this sentence, which is never run: {each}" for each in until.sentences]
+    elif not request.plan and not request.unattended and config.decisions.get("plan") != "recommended":
         notes.append("Work of more than two tasks will wait for your approval, unless you add --unattended.")
     run = f"{time.strftime('%m%d')}-{secrets.token_hex(3)}"
     words = "-".join(re.findall(r"[a-z0-9]+", request.goal[:200].lower())[:4])[:30].strip("-")
@@ -94,6 +100,7 @@ def opening(project: Project, request: Request) -> tuple[RunStarted, list[str]]:
         run, __version__, request.goal, base, base_name, branch, config, request.unattended, request.plan
     )
     started, elsewhere = with_others(project, started, request.on)
+    started = replace(started, until=request.until, deliverables=request.deliverables)
     return replace(
         started, overrides=request.overrides, kind=request.kind, lane=request.lane, subject=request.subject
     ), notes + elsewhere + clashes(project.facts)

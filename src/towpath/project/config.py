@@ -13,8 +13,10 @@ import msgspec
 from towpath.model.config import CHORES, ROLES, Config
 from towpath.model.errors import BadInput
 from towpath.model.secrets import masked
+from towpath.project.actions import action_faults
 from towpath.project.files import convert, nearest, read_toml
 from towpath.project.floor import require_floor
+from towpath.project.globs import glob_fault
 
 FILE_NAME = "towpath.toml"
 COMMANDS = (*CHORES, "test", "lint")
@@ -36,7 +38,14 @@ def load_config(root: Path) -> Config:
 
 
 def check_config(config: Config) -> None:
-    for check in (_command_faults, _agent_faults, _role_faults, _workspace_faults):
+    for check in (
+        _command_faults,
+        _agent_faults,
+        _role_faults,
+        action_faults,
+        _workspace_faults,
+        _paid_faults,
+    ):
         for cause, fix in check(config):
             raise BadInput("bad_config", f"{FILE_NAME}, {cause}.", fix=fix)
 
@@ -115,6 +124,27 @@ def _workspace_faults(config: Config) -> Faults:
             fix = 'Give a path from the repository\'s root, as in copy = [".env"].'
             yield f"workspace.copy: {entry!r} is not among the repository's files", fix
     yield from _variable_faults("workspace", config.workspace.env)
+
+
+def _paid_faults(config: Config) -> Faults:
+    for name, check in config.paid.items():
+        if not re.fullmatch(r"\w[\w.-]*", name):
+            yield f"paid: {name!r} is not a name", "Use letters, digits, '-' and '_'."
+        if any(_is_blank(each) for each in (check.command, check.adapter, check.sample) if each is not None):
+            yield f"paid.{name}: a command is empty", "Write the command, or remove the line."
+        for glob in check.inputs:
+            if fault := glob_fault(glob):
+                yield f"paid.{name}.inputs: {glob!r} {fault}", 'Write globs, as in inputs = ["evals/**"].'
+        yield from _variable_faults(f"paid.{name}", check.env)
+        for variable in set(check.env) & set(config.workspace.env):
+            yield f"workspace.env: every check would get {variable}", f"Name it only under [paid.{name}]."
+        free = {f"commands.{key}": command for key, command in config.commands.items()}
+        for place, command in (free | {f"paid.{name}.adapter": check.adapter or ""}).items():
+            if check.is_part_of(command):
+                yield (
+                    f"{place}: it would start the paid check {name}",
+                    "Give it a command that costs nothing.",
+                )
 
 
 def differences(old: Config, new: Config) -> list[str]:

@@ -1,15 +1,19 @@
 """Each event as a line of the run's story."""
 
 from towpath.model import events as e
+from towpath.model.actions import ActionEvent
 from towpath.model.archive import Archived
 from towpath.model.config import shell_text
 from towpath.model.final_review import HeadReviewed
+from towpath.model.loops import LoopEvent
 from towpath.model.money import Tally
 from towpath.model.program import ProgramEvent
 from towpath.model.shipping import CallMade, ShipEvent
 from towpath.model.state import State
 from towpath.views import clock, counted, duration, one_line
+from towpath.views.actions import action_words
 from towpath.views.final_review import tally
+from towpath.views.loops import loop_words
 from towpath.views.program import program_words
 from towpath.views.shipping import shipping_words
 
@@ -109,6 +113,10 @@ def _words(event: e.RunEvent, state: State) -> str | None:
             return program_words(event)
         case ShipEvent():
             return shipping_words(event)
+        case LoopEvent():
+            return loop_words(event)
+        case ActionEvent():
+            return action_words(event)
         case e.Documented():
             return f"Wrote documents/{event.name}.md in the run's folder."
         case e.HeadProved():
@@ -125,7 +133,7 @@ def _words(event: e.RunEvent, state: State) -> str | None:
         case e.TaskReopened():
             return "reopened by the owner"
         case e.TaskSkipped():
-            return "skipped by the owner"
+            return "set aside" if event.reason else "skipped by the owner"
         case e.TasksUndone():
             return f"The owner took back {', '.join(['the plan'] * event.plan_too + list(event.tasks))}."
         case e.PolicySet():

@@ -10,8 +10,10 @@ from msgspec import to_builtins
 from towpath.model.state import State
 from towpath.model.tasks import Progress, Status
 from towpath.views import columns, counted, duration, one_line
+from towpath.views.actions import action_lines, errand_data
 from towpath.views.decisions import decision_data, not_by_the_owner, open_decision
 from towpath.views.final_review import review_data, review_lines
+from towpath.views.loops import loop_data, loop_lines
 from towpath.views.program import milestone_data, milestone_lines
 from towpath.views.repositories import repositories_data, repositories_lines, steps_elsewhere
 from towpath.views.shipping import shipping_data, shipping_lines
@@ -56,6 +58,8 @@ def summary_data(state: State, run_state: str) -> dict[str, Any]:
         "pending_changes": to_builtins(state.discussion.pending),
         "final_review": review_data(state),
         "milestones": milestone_data(state),
+        **loop_data(state),
+        "actions": [errand_data(state, errand) for errand in state.errands.values()],
         "flaky": sorted(state.flaky),
         "notes": [note.text for note in state.notes],
         "stopped_by": to_builtins(state.stop.problem) if state.stop else None,
@@ -72,6 +76,8 @@ def summary(state: State, run_state: str) -> list[str]:
         _titled("Milestones:", milestone_lines(state)),
         _titled("Final review:", list(review_lines(state))),
         _titled("Repositories:", repositories_lines(state)),
+        list(loop_lines(state)),
+        _titled("Outside actions:", action_lines(state)),
         _titled("Shipping:", list(shipping_lines(state))),
         _titled("Worth a look:", [one_line(line, 600) for line in worth_a_look(state)]),
         *(open_decision(state.id, asked) for asked in state.open_decisions),
