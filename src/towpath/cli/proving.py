@@ -2,7 +2,7 @@
 
 import time
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import click
 from msgspec import to_builtins
@@ -17,7 +17,8 @@ from towpath.phases.receipts.coverage import cover
 from towpath.phases.receipts.reckoning import Reckoning
 from towpath.phases.receipts.rerun import rerun
 from towpath.phases.receipts.source import Source
-from towpath.views.coverage import coverage_data, coverage_lines, gaps
+from towpath.views.coverage import coverage_data, coverage_lines
+from towpath.views.plan_review import plan_review_lines
 from towpath.views.report import report_of
 
 
@@ -27,12 +28,33 @@ from towpath.views.report import report_of
 @click.option("--trust", is_flag=True, help="Let --rerun run a fetched record's own commands.")
 @json_option
 def verify(run: str | None, afresh: bool, trust: bool) -> int:
-    """Check a run's receipts against its commits."""
-    reckoning = Reckoning(Source.find(_project(), run))
+    """Check a run's receipts against its commits, and its plan review's record."""
+    source = Source.find(_project(), run)
+    ledger = source.ledger
+    has_branch = not ledger or ledger.state.started.kind != "plan_review"
+    data, lines = (
+        _verified(source, afresh, trust) if has_branch else ({"run": source.dossier.run, "gaps": []}, [])
+    )
+    if ledger and (ledger.state.reviews or not has_branch):
+        from towpath.phases.plan_review.record import faults
+
+        data["gaps"] += (found := faults(ledger))
+        lines += [""] * has_branch + [f"The plan review of run {ledger.id} is {'not ' * bool(found)}valid."]
+        lines += [f"  {line}" for line in found or plan_review_lines(ledger.state)]
+    for name, other in source.others.items():
+        its_data, its_lines = _verified(other, afresh, trust)
+        data.setdefault("repositories", {})[name] = its_data
+        data["gaps"] += [f"In {name}: {gap}" for gap in its_data["gaps"]]
+        lines += ["", f"In {name}:", *its_lines]
+    show(lambda: data | {"verified": not data["gaps"]}, lambda: lines)
+    return 1 if data["gaps"] else 0
+
+
+def _verified(source: Source, afresh: bool, trust: bool) -> tuple[dict[str, Any], list[str]]:
+    reckoning = Reckoning(source)
     dossier, coverage = reckoning.dossier, cover(reckoning)
     again = rerun(reckoning, coverage.head, progress, trust=trust) if afresh and coverage.head else None
-    show(lambda: coverage_data(dossier, coverage, again), lambda: coverage_lines(dossier, coverage, again))
-    return 1 if gaps(coverage, again) else 0
+    return coverage_data(dossier, coverage, again), coverage_lines(dossier, coverage, again)
 
 
 @click.command()
@@ -46,13 +68,22 @@ def report(run: str | None, output: Path | None, html: Path | None) -> None:
 
     source = Source.find(_project(), run)
     view = report_of(source.dossier, cover(Reckoning(source)))
-    markdown, written = printable(as_markdown(view)), [path for path in (output, html) if path]
+    others = {name: report_of(its.dossier, cover(Reckoning(its))) for name, its in source.others.items()}
+    parts = (f"\n\n---\n\n**In `{name}`**\n\n{as_markdown(its)}" for name, its in others.items())
+    markdown = printable(as_markdown(view) + "".join(parts))
+    written = [path for path in (output, html) if path]
     if output:
         _write(output, markdown)
     if html:
         _write(html, printable(as_page(view)))
+        for name, its in others.items():
+            written.append(html.with_stem(f"{html.stem}-{name}"))
+            _write(written[-1], printable(as_page(its)))
     show(
-        lambda: {"run": view.run, "markdown": markdown, "report": to_builtins(view)},
+        lambda: (
+            {"run": view.run, "markdown": markdown, "report": to_builtins(view)}
+            | ({"repositories": to_builtins(others)} if others else {})
+        ),
         lambda: [f"Wrote {path}" for path in written] or [markdown],
     )
 

@@ -13,6 +13,8 @@ Depth = Literal["full", "light", "off"]
 Severity = Literal["high", "medium", "low"]
 Agreement = Literal["confirmed", "disputed", "one voice"]
 
+ALONE = "plan-review"
+"""The name of a review that is a run of its own."""
 LENSES: tuple[Lens, ...] = get_args(Lens)
 SURFACES = ("*.tsx", "*.jsx", "*.vue", "*.svelte", "*.css", "*.scss", "*.html", "views/", "screens/")
 
@@ -153,7 +155,13 @@ class DraftAsked(ReviewEvent, frozen=True):
     version: int
 
 
-PlanReviewEvent = PlanSubmitted | LensHeard | Deviated | AgreementSet | DraftAsked
+class ReviewPublished(ReviewEvent, frozen=True):
+    record: str
+    export: str | None
+    """The approved plan, as a plan file."""
+
+
+PlanReviewEvent = PlanSubmitted | LensHeard | Deviated | AgreementSet | DraftAsked | ReviewPublished
 
 
 @dataclass(slots=True)
@@ -163,6 +171,7 @@ class PlanReview:
     hearings: list[LensHeard] = field(default_factory=list)
     deviations: list[Deviated] = field(default_factory=list)
     agreements: list[AgreementSet] = field(default_factory=list)
+    published: ReviewPublished | None = None
     to_draft: int = 0
     """The version from which the owner asked for a draft."""
 
@@ -176,6 +185,8 @@ class PlanReview:
                 self.deviations.append(event)
             case AgreementSet():
                 self.agreements.append(event)
+            case ReviewPublished():
+                self.published = event
             case DraftAsked():
                 self.to_draft = event.version
 
