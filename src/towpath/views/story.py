@@ -7,6 +7,7 @@ from towpath.model.config import shell_text
 from towpath.model.final_review import HeadReviewed
 from towpath.model.loops import LoopEvent
 from towpath.model.money import Tally
+from towpath.model.plan_review import ReviewEvent
 from towpath.model.program import ProgramEvent
 from towpath.model.shipping import CallMade, ShipEvent
 from towpath.model.state import State
@@ -14,6 +15,7 @@ from towpath.views import clock, counted, duration, one_line
 from towpath.views.actions import action_words
 from towpath.views.final_review import tally
 from towpath.views.loops import loop_words
+from towpath.views.plan_review import plan_review_words
 from towpath.views.program import program_words
 from towpath.views.shipping import shipping_words
 
@@ -111,6 +113,8 @@ def _words(event: e.RunEvent, state: State) -> str | None:
             return f"Wrote {event.seal.folder}."
         case ProgramEvent():
             return program_words(event)
+        case ReviewEvent():
+            return plan_review_words(event)
         case ShipEvent():
             return shipping_words(event)
         case LoopEvent():

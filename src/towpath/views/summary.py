@@ -14,6 +14,7 @@ from towpath.views.actions import action_lines, errand_data
 from towpath.views.decisions import decision_data, not_by_the_owner, open_decision
 from towpath.views.final_review import review_data, review_lines
 from towpath.views.loops import loop_data, loop_lines
+from towpath.views.plan_review import plan_review_data, plan_review_lines
 from towpath.views.program import milestone_data, milestone_lines
 from towpath.views.repositories import repositories_data, repositories_lines, steps_elsewhere
 from towpath.views.shipping import shipping_data, shipping_lines
@@ -43,7 +44,9 @@ def summary_data(state: State, run_state: str) -> dict[str, Any]:
         "run": state.id,
         "state": run_state,
         "goal": one_line(state.started.goal),
-        "branch": None if state.started.under_review else state.started.branch,
+        "branch": None
+        if state.started.under_review or state.started.kind == "plan_review"
+        else state.started.branch,
         "under_review": state.started.under_review,
         "base": state.started.base,
         "plan_file": _plan_file(state, run_state),
@@ -56,6 +59,7 @@ def summary_data(state: State, run_state: str) -> dict[str, Any]:
         "shipping": shipping_data(state),
         "repositories": repositories_data(state),
         "pending_changes": to_builtins(state.discussion.pending),
+        "plan_review": plan_review_data(state),
         "final_review": review_data(state),
         "milestones": milestone_data(state),
         **loop_data(state),
@@ -74,6 +78,7 @@ def summary(state: State, run_state: str) -> list[str]:
     sections = [
         [headline(state, run_state), *(f"  {line}" for line in columns(rows))],
         _titled("Milestones:", milestone_lines(state)),
+        _titled("Plan review:", list(plan_review_lines(state))),
         _titled("Final review:", list(review_lines(state))),
         _titled("Repositories:", repositories_lines(state)),
         list(loop_lines(state)),

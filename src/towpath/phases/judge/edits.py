@@ -55,7 +55,7 @@ def _is_at_stake(suite: Suite, change: Change, name: str) -> bool:
     """The base has this check, and the change could have bent it."""
     if name == "verify":
         return bool(change.judge_edits)
-    if name == "install" or (name == "lint" and not change.judge_files):
+    if name == "install" or name.startswith("check:") or (name == "lint" and not change.judge_files):
         return False
     if suite.is_scoped(name):
         return bool((change.of_kind("test") or change.inline_tests) and change.scope(change.patch.base))

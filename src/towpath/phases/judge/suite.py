@@ -41,7 +41,8 @@ class Suite:
     ) -> Self:
         """For a tree that holds this work: with the checks that it brought, and none that came later."""
         mended = frozenset(test for evidence in work for test in evidence.fixed)
-        return cls(run, run.state.commands_with(work), change, wide, mended=mended)
+        own = {f"check:{n}": command for n, command in enumerate(change.task.checks if change else (), 1)}
+        return cls(run, run.state.commands_with(work) | own, change, wide, mended=mended)
 
     @property
     def names(self) -> list[str]:
