@@ -19,7 +19,8 @@ SECTIONS = {
     "Look into": {"ask": "asking", "audit": "auditing"},
     "Keep": {"guard": "guard", "gc": "gc", "doctor": "doctor", "upgrade": "upgrade"},
     "Steer": {"ratify": "ratify"}
-    | dict.fromkeys(("answer", "tell", "retry", "skip", "undo", "policy", "facts"), "steering"),
+    | dict.fromkeys(("answer", "tell", "retry", "skip", "undo", "policy", "facts"), "steering")
+    | {"abandon": "abandon"},
 }
 MODULES = {name: module for section in SECTIONS.values() for name, module in section.items()}
 
