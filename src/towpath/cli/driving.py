@@ -91,7 +91,7 @@ def run(
         raise BadInput(
             "bad_usage", "Give one of a goal, --from FILE and --plan FILE.", fix='towpath run "GOAL"'
         )
-    notes = [] if dry_run else before_a_run(Path.cwd())
+    on_version = [] if dry_run else before_a_run(Path.cwd())
     plan, notes = read_plan(plan_file) if plan_file else (None, ())
     if document:
         goal, notes = read_goal(document)
@@ -108,7 +108,9 @@ def run(
         show_forecast(project, request)
         return 0
     ledger = launch.start(project, request)
-    ledger.record(*([ShipAsked(ship)] if ship else []), *map(Noted, [*notes, *notices.failures(project)]))
+    ledger.record(
+        *([ShipAsked(ship)] if ship else []), *map(Noted, [*on_version, *notices.failures(project)])
+    )
     if detach:
         hand_over(ledger, wait=wait)
     else:
