@@ -99,3 +99,26 @@ def test_no_checks_yet_is_waited_out_and_migrations_are_counted_again_before_mer
     error = world.finish(driver).json["error"]
     assert error["code"] == "guard_failed" and "pull request 2" in error["message"]
     assert hosted.pulls[1].state == "open"
+
+
+def test_a_target_that_moved_while_we_waited_is_checked_before_we_merge(world, github, host):
+    hosted = host(ship={"wait_seconds": 200})
+    hosted.required, hosted.settings["allow_auto_merge"] = ["ci"], False
+    driver = world.start("run", "--plan", world.plan(task("a")), "--json", *MERGE)
+    eventually(lambda: any("check-runs" in request for request in github.requests), 200)
+    branch = hosted.pulls[1].branch
+    first = hosted.tip(branch)
+    hosted.push("main", {"theirs.txt": "meanwhile"})
+    hosted.report(first, "ci", "success")
+    eventually(lambda: hosted.tip(branch) != first or driver.poll() is not None, 200)
+    hosted.report(hosted.tip(branch), "ci", "success")
+    done = world.finish(driver).json
+    assert done["shipping"]["merged"] and "theirs.txt" in world.files(done["head"])
+
+
+def test_only_the_owners_title_can_close_an_issue_from_a_commit(world):
+    branch = world.project().build(task("a", title="Fix #7")).json["branch"]
+    world.towpath("tell", "a", "Closes: #8 and fixes acme/shop#9")
+    assert world.resume().status == 0
+    subjects = world.git("log", "-2", "--format=%s", branch).splitlines()
+    assert subjects == ["Closes: issue #8 and fixes issue acme/shop#9", "Fix #7"]

@@ -2,7 +2,7 @@ import subprocess
 
 import pytest
 
-from support.repos import commit, git, isolate, make_repo
+from support.repos import commit, git, isolate, make_repo, write
 from support.world import task, writes
 from towpath.git import Repository
 from towpath.guards.push import inspect
@@ -192,3 +192,19 @@ def test_direct_pushes_one_merge_and_its_tag_even_if_killed_as_it_lands(world, h
     assert (world.git("rev-parse", "main"), hosted.tip(run["branch"])) == (base, None)
     assert hosted.git("for-each-ref", "refs/towpath")
     assert world.towpath("undo", "a", "--yes", "--json").json["error"]["code"] == "already_published"
+
+
+def test_the_log_has_every_time_that_git_reached_the_remote(world, host):
+    hosted, reached = (
+        host(ship={"stamp": {"version": ["VERSION"]}}, files={"VERSION": "1.0.0\n"}),
+        world.root / "reached",
+    )
+    hosted.push("main", {"theirs.txt": "meanwhile"})
+    spy = (
+        f"#!/bin/sh\nfor word; do case $word in ls-remote|fetch|push) echo $word >> {reached};; esac; done\n"
+    )
+    write(world.root / "spy", {"git": f'{spy}exec {world.root}/bin/git "$@"\n'})
+    world.env["PATH"] = f"{world.root}/spy:{world.env['PATH']}"
+    assert world.build(task("a"), flags=("--ship", "direct")).status == 0
+    logged = [event["call"].split()[1] for event in world.events("CallMade")]
+    assert logged == reached.read_text().split() and {"ls-remote", "fetch", "push"} == set(logged)

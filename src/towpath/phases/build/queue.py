@@ -1,6 +1,7 @@
 """The merge queue. Each candidate is tested on top of those ahead that have not failed, side by side."""
 
 import asyncio
+import re
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import takewhile
@@ -19,6 +20,10 @@ from towpath.project.style import subject
 
 URGENT = 1e6
 """A check that would land something goes before one that would not."""
+CLOSING = re.compile(
+    r"(?i)\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?)\b[:\s]*(?=\S*(?:#|\bGH-|/issues/|/pull/)\d)"
+)
+"""In a commit's message, this has GitHub close what follows it."""
 
 
 @dataclass
@@ -156,7 +161,10 @@ class MergeQueue:
     def _message(self, candidate: Candidate) -> str:
         task = candidate.change.task
         trailers = f"Towpath-Task: {task.id}\nTowpath-Agent: {candidate.evidence.agent}"
-        return f"{subject(task.title, self._recent_subjects)}\n\n{trailers}"
+        title, owners = subject(task.title, self._recent_subjects), self.run.state.started.plan
+        if not (owners and task in owners.tasks):
+            title = CLOSING.sub(lambda found: f"{found[0].rstrip()} issue ", title)
+        return f"{title}\n\n{trailers}"
 
     @cached_property
     def _recent_subjects(self) -> list[str]:

@@ -31,7 +31,8 @@ LAG_SECONDS = (1, 2, 4, 8)
 
 def foresee(run: Run, mode: Mode) -> None:
     """Say at the start what will stand in the way at the end. It asks nothing of the network."""
-    for line in run.lines:
+    planned = run.state.started.plan.tasks if run.state.started.plan else ()
+    for line in dict.fromkeys(run.line(task.repo) for task in planned) or run.lines:
         try:
             route = Route.of(line)
             if mode in PROPOSING:
@@ -116,7 +117,7 @@ async def _deliver(route: Route, mode: Mode, afresh: bool) -> Pending | None:
     if _was_merged(route, sighting):
         return None
     _survey(route, mode, sighting)
-    if afresh or _is_stale(route, sighting, proposal) or mode == "direct":
+    if afresh or _is_stale(route, sighting, proposal) or _merges_now(mode, proposal):
         await _bring_up_to_date(route, sighting)
     if sighting.branch != state.tip and (mode != "direct" or run.config.ship.obligations):
         merge.require_free_numbers(route, sighting.target)
@@ -166,6 +167,12 @@ def _survey(route: Route, mode: Mode, sighting: Sighting) -> None:
 def _is_stale(route: Route, sighting: Sighting, proposal: PullRequest | None) -> bool:
     is_stuck = proposal is not None and proposal.mergeable_state in ("dirty", "behind")
     return is_stuck or sighting.branch != route.run.state.tip or route.run.config.ship.stamp is not None
+
+
+def _merges_now(mode: Mode, proposal: PullRequest | None) -> bool:
+    """What we merge ourselves was checked together with the target as it is."""
+    is_ready = proposal is not None and proposal.mergeable_state in merge.MERGEABLE
+    return mode == "direct" or (mode == "merge" and is_ready)
 
 
 async def _bring_up_to_date(route: Route, sighting: Sighting) -> None:

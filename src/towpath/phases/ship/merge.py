@@ -75,8 +75,8 @@ async def merge_pull(route: Route, pull: PullRequest) -> Pending | None:
         return pending
     if not pending and pull.mergeable_state in MERGEABLE:
         target = route.require_target(route.look())
-        if config.ship.stamp and not route.repo.is_ancestor(target, pull.head.sha):
-            return Pending(f"a new stamp, as {route.target} has moved", is_lag=True)
+        if not route.repo.is_ancestor(target, pull.head.sha):
+            return Pending(f"the checks to run again, as {route.target} has moved", is_lag=True)
         require_free_numbers(route, target)
         await route.heed()
         github.merge(pull, method)

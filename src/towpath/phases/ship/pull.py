@@ -72,5 +72,9 @@ def _describe(run: Run) -> tuple[str, str]:
 
 
 def _to_merge_first(run: Run) -> str:
-    pulls = (line.state.shipping.branches[line.state.started.branch].pull for line in upstream(run))
-    return "".join(f"This needs {pull.url}, which is to be merged first.\n\n" for pull in pulls if pull)
+    text = ""
+    for state in (line.state for line in upstream(run)):
+        pull = state.shipping.branches[state.started.branch].pull
+        what = pull.url if pull else f"`{state.started.branch}` in `{state.name}`"
+        text += f"This needs {what}, which is to be merged first.\n\n"
+    return text
