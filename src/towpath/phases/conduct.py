@@ -14,6 +14,7 @@ from towpath.engine.run import Run
 from towpath.model.errors import TowpathError
 from towpath.model.events import Kind, RunStopped
 from towpath.phases.build import branch
+from towpath.phases.office import RunOffice
 from towpath.phases.receipts.store import keep
 from towpath.phases.repositories import add_lines
 from towpath.process import stay_awake
@@ -28,6 +29,7 @@ Watching = Callable[[Run], AbstractContextManager[object]]
 KINDS: dict[Kind, str] = {
     "loop": "loops.rounds:loop",
     "build": "lanes:deliver",
+    "team": "team.lead:lead",
     "audit": "audit:audit_alone",
     "plan": "think.alone:plan_alone",
     "plan_review": "plan_review.course:review_alone",
@@ -75,6 +77,7 @@ def open_run(ledger: Ledger) -> Run:
     sandbox = Sandbox.choose(config.sandbox, state_directory(), os.environ)
     pool = Pool(ledger.repo, project.workspaces)
     run = Run(ledger, LocalRunner(ledger.directory, config, sandbox, pool, project.blobs))
+    run.office = RunOffice(run)
     add_lines(run, sandbox)
     if sandbox.unprotected:
         run.note(sandbox.unprotected)

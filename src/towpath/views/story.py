@@ -11,6 +11,7 @@ from towpath.model.plan_review import ReviewEvent
 from towpath.model.program import ProgramEvent
 from towpath.model.shipping import CallMade, ShipEvent
 from towpath.model.state import State
+from towpath.model.team import TeamEvent
 from towpath.views import clock, counted, duration, one_line
 from towpath.views.actions import action_words
 from towpath.views.final_review import tally
@@ -18,6 +19,7 @@ from towpath.views.loops import loop_words
 from towpath.views.plan_review import plan_review_words
 from towpath.views.program import program_words
 from towpath.views.shipping import shipping_words
+from towpath.views.team import team_words
 
 ROUTINE = (
     CallMade,
@@ -115,6 +117,8 @@ def _words(event: e.RunEvent, state: State) -> str | None:
             return program_words(event)
         case ReviewEvent():
             return plan_review_words(event)
+        case TeamEvent():
+            return team_words(event)
         case ShipEvent():
             return shipping_words(event)
         case LoopEvent():

@@ -18,6 +18,7 @@ from towpath.views.plan_review import plan_review_data, plan_review_lines
 from towpath.views.program import milestone_data, milestone_lines
 from towpath.views.repositories import repositories_data, repositories_lines, steps_elsewhere
 from towpath.views.shipping import shipping_data, shipping_lines
+from towpath.views.team import team_data, team_lines
 
 OUTCOMES = {"failed": "failed", "cancelled": "was cancelled", "interrupted": "was interrupted"}
 
@@ -64,6 +65,7 @@ def summary_data(state: State, run_state: str) -> dict[str, Any]:
         "milestones": milestone_data(state),
         **loop_data(state),
         "actions": [errand_data(state, errand) for errand in state.errands.values()],
+        "team": team_data(state),
         "flaky": sorted(state.flaky),
         "notes": [note.text for note in state.notes],
         "stopped_by": to_builtins(state.stop.problem) if state.stop else None,
@@ -83,6 +85,7 @@ def summary(state: State, run_state: str) -> list[str]:
         _titled("Repositories:", repositories_lines(state)),
         list(loop_lines(state)),
         _titled("Outside actions:", action_lines(state)),
+        _titled("Team:", team_lines(state)),
         _titled("Shipping:", list(shipping_lines(state))),
         _titled("Worth a look:", [one_line(line, 600) for line in worth_a_look(state)]),
         *(open_decision(state.id, asked) for asked in state.open_decisions),
