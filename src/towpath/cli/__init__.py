@@ -14,6 +14,7 @@ from towpath.model.errors import BadInput, Refused, TowpathError
 SECTIONS = {
     "Start": {"demo": "demo", "init": "init", "run": "driving", "resume": "driving", "cancel": "driving"},
     "Team": dict.fromkeys(("team", "message"), "team"),
+    "Plan": {"plan": "planning"},
     "Read": dict.fromkeys(("status", "log", "cost", "why", "runs"), "reading"),
     "Prove": dict.fromkeys(("verify", "report", "review"), "proving"),
     "Ship": dict.fromkeys(("ship", "watch", "new"), "shipping"),

@@ -17,6 +17,7 @@ from towpath.engine.decisions import apply_policy
 from towpath.engine.ledger import Ledger
 from towpath.engine.project import Project
 from towpath.git import Repository
+from towpath.model.config import Lane
 from towpath.model.errors import BadInput
 from towpath.model.events import CancelRequested, Noted, PolicySet
 from towpath.model.shipping import Mode, ShipAsked
@@ -36,6 +37,13 @@ class Dollars(click.ParamType[float]):
         return (
             usd if 0 < usd <= 1_000_000 else self.fail("it must be above 0 and at most 1000000.", param, ctx)
         )
+
+
+lane_option = click.option(
+    "--lane",
+    type=click.Choice(get_args(Lane)),
+    help="How much thinking comes first. By default, a turn picks.",
+)
 
 
 def driving_options(command: F) -> F:
@@ -70,6 +78,7 @@ def driving_options(command: F) -> F:
 )
 @click.option("--dry-run", is_flag=True, help="Only show the schedule and an estimate. Nothing is paid for.")
 @loop_options
+@lane_option
 @driving_options
 def run(
     goal: str | None,
@@ -77,6 +86,7 @@ def run(
     plan_file: Path | None,
     on: str | None,
     ship: Mode | None,
+    lane: Lane | None,
     dry_run: bool,
     until: tuple[str, ...],
     span: str | None,
@@ -91,6 +101,8 @@ def run(
         raise BadInput(
             "bad_usage", "Give one of a goal, --from FILE and --plan FILE.", fix='towpath run "GOAL"'
         )
+    if plan_file and lane:
+        raise BadInput("bad_usage", "A finished plan takes no lane.", fix="towpath run --plan FILE")
     on_version = [] if dry_run else before_a_run(Path.cwd())
     plan, notes = read_plan(plan_file) if plan_file else (None, ())
     if document:
@@ -98,15 +110,21 @@ def run(
     goal = (plan.goal if plan else goal or "").strip()
     if not goal and not plan:
         raise BadInput("bad_goal", "The goal is empty.", fix='towpath run "GOAL"')
-    request, since = launch.Request(goal, plan, on, unattended, _given(limits), notes=notes), time.time()
+    request = launch.Request(goal, plan, on, unattended, given(limits), lane=lane, notes=notes)
     project = Project((Repository.discover if dry_run else launch.repository_at)(Path.cwd()))
     request = looped(request, until, span, deliverables, project.repo.root)
-    _check_notifiers(project)
     if dry_run:
         from towpath.cli.forecast import show_forecast
 
+        _check_notifiers(project)
         show_forecast(project, request)
         return 0
+    return begin(project, request, ship, wait=wait, detach=detach)
+
+
+def begin(project: Project, request: launch.Request, ship: Mode | None, *, wait: bool, detach: bool) -> int:
+    since = time.time()
+    _check_notifiers(project)
     ledger = launch.start(project, request)
     ledger.record(
         *([ShipAsked(ship)] if ship else []), *map(Noted, [*on_version, *notices.failures(project)])
@@ -132,7 +150,7 @@ def resume(
     _check_notifiers(ledger.project)
     with ledger.driving():
         moved = new_deadline(ledger, span)
-        launch.resume(ledger, _given(limits))
+        launch.resume(ledger, given(limits))
         ledger.record(*moved)
         if unattended:
             ledger.record(PolicySet("recommended"))
@@ -183,5 +201,5 @@ def _check_notifiers(project: Project) -> None:
     notices.check(load_config(project.repo.root).notices, project.repo.root)
 
 
-def _given(limits: dict[str, float | None]) -> dict[str, float]:
+def given(limits: dict[str, float | None]) -> dict[str, float]:
     return {name: value for name, value in limits.items() if value is not None}
