@@ -9,8 +9,10 @@ from typing import Annotated, Literal
 from msgspec import Meta
 
 from towpath.model import Record
+from towpath.model.archive import Seal
 from towpath.model.config import Command
 from towpath.model.evidence import EntryKind, Evidence, Fault, Receipt
+from towpath.model.final_review import HeadReviewed
 from towpath.model.money import Tally
 from towpath.model.shipping import Stamp
 from towpath.model.tasks import Status
@@ -95,6 +97,10 @@ class Dossier(Record, frozen=True):
     budget_usd: float
     spans: tuple[Span, ...]
     stamp: Stamp | None = None
+    reviews: tuple[HeadReviewed, ...] = ()
+    archives: tuple[Seal, ...] = ()
+    earlier: tuple[str, ...] = ()
+    """The records of a program's earlier branches."""
 
     @property
     def outputs(self) -> set[str]:

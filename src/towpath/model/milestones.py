@@ -13,6 +13,9 @@ def apply(state: State, event: p.ProgramEvent) -> None:
             state.program.left_behind |= {entry.task: entry.commit for entry in state.entries if entry.task}
             if event.base != state.started.base:
                 state.base = None
+            for stage in state.program.ended:
+                if any(entry.task in stage.tasks for entry in event.entries):
+                    stage.branch = event.branch
             state.started = replace(state.started, branch=event.branch, base=event.base)
             state.entries, state.head = list(event.entries), None
             state.known_commits.update([event.base], (entry.commit for entry in event.entries))

@@ -104,6 +104,15 @@ class Stage:
     def has_ended(self) -> bool:
         return self.standing not in ("planned", "in hand")
 
+    @property
+    def words(self) -> str:
+        """Where it stands, for a roadmap. Once it is done, they never change."""
+        if self.standing in ("built", "shipped"):
+            return "done"
+        if self.abandoned_for is None:
+            return self.standing
+        return f"abandoned by the owner: {self.abandoned_for or 'no reason was given'}"
+
 
 class Program:
     def __init__(self) -> None:

@@ -1,10 +1,13 @@
 """Failures that came more than once, as a few lines for later planners. No model is asked."""
 
 from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from towpath.engine.run import Run
 from towpath.guards.redaction import redact
 from towpath.model.archive import Setback, SetbacksSeen
+from towpath.model.errors import Failed
 from towpath.model.events import AttemptEnded
 from towpath.model.evidence import Fault
 from towpath.views import one_line
@@ -33,6 +36,17 @@ def lessons(run: Run) -> list[str]:
         alike[setback.kind, setback.subject].append(setback)
     repeated = sorted((same for same in alike.values() if len(same) > 1), key=len, reverse=True)
     return [_lesson(same) for same in repeated[:MOST_LESSONS]]
+
+
+@contextmanager
+def learning(run: Run) -> Iterator[None]:
+    """A run that fails has the most to teach."""
+    try:
+        yield
+    except Failed:
+        learn(run)
+        raise
+    learn(run)
 
 
 def learn(run: Run) -> None:

@@ -26,26 +26,35 @@ def preview(ledger: Ledger, task: str | None, phase: str | None) -> Undoing:
     state = ledger.state
     require_built(state)
     chosen = state.dependants([task_named(state, task).id]) if task else list(state.tasks)
+    closed = state.program.closed_tasks
+    if task in closed or (closed and not state.program.ahead and not task):
+        message = "That work belongs to a milestone that has closed, and so it stays."
+        raise Refused("already_published", message, fix=f'towpath tell TASK "WHAT TO DO" --run {state.id}')
+    chosen = [name for name in chosen if name not in closed]
     begun = [name for name in chosen if state.tasks[name].attempts and state.tasks[name].status != "skipped"]
-    commits = [entry.commit for entry in state.entries if entry.task in begun]
-    requeued = []
-    if commits:
-        _require_ours(ledger, commits)
-        accounted = {*begun, *(entry.task for entry in history.without(ledger, begun, WHY).entries)}
-        requeued = [entry.task for entry in state.entries if entry.task and entry.task not in accounted]
+    commits, requeued = [], []
+    for line in ledger.lines:
+        if its := [entry.commit for entry in line.state.entries if entry.task in begun]:
+            _require_ours(line, its)
+            accounted = {*begun, *(entry.task for entry in history.without(line, begun, WHY).entries)}
+            requeued += [each.task for each in line.state.entries if each.task and each.task not in accounted]
+            commits += its
     return Undoing(begun, commits, requeued, phase == "plan" and state.started.plan is None)
 
 
 def undo(ledger: Ledger, task: str | None, phase: str | None) -> Undoing:
     require_built(ledger.state)
-    branch.adopt(ledger)
+    for line in ledger.lines:
+        branch.adopt(line)
     with ledger.commanding():
         undoing = preview(ledger, task, phase)
-        if undoing.commits:
-            ledger.record(history.without(ledger, undoing.tasks, WHY))
+        for line in ledger.lines:
+            if any(entry.commit in undoing.commits for entry in line.state.entries):
+                line.record(history.without(line, undoing.tasks, WHY))
         if undoing.tasks or undoing.plan_too:
             ledger.record(TasksUndone(tuple(undoing.tasks), undoing.plan_too))
-    branch.move(ledger)
+    for line in ledger.lines:
+        branch.move(line)
     keep(ledger)
     return undoing
 

@@ -7,6 +7,7 @@ from msgspec import to_builtins
 
 from towpath.model.dossier import Cover, Coverage, Dossier, Outcome
 from towpath.views import columns, counted, one_line
+from towpath.views.final_review import heading
 
 
 def coverage_data(dossier: Dossier, coverage: Coverage, again: Sequence[Outcome] | None) -> dict[str, Any]:
@@ -20,6 +21,9 @@ def coverage_data(dossier: Dossier, coverage: Coverage, again: Sequence[Outcome]
         "commits": [to_builtins(cover) | {"covered": not cover.faults} for cover in coverage.commits],
         "checks": to_builtins(coverage.checks),
         "rerun": to_builtins(again),
+        "archives": [seal.folder for seal in dossier.archives],
+        "earlier": dossier.earlier,
+        "not_met": _not_met(dossier),
         "not_landed": _not_landed(dossier),
         "gaps": gaps(coverage, again),
     }
@@ -34,6 +38,11 @@ def coverage_lines(dossier: Dossier, coverage: Coverage, again: Sequence[Outcome
         or ["There is no commit to cover."],
         "On the head, by its receipts:": _checks(coverage.checks),
         "On the head, run again just now:": _checks(again or ()),
+        "Archives, held to their manifests:": [seal.folder for seal in dossier.archives],
+        "Earlier branches have records of their own:": [
+            f"towpath verify {one_line(name)}" for name in dossier.earlier
+        ],
+        "The final review left:": _not_met(dossier),
         "Gaps:": [one_line(gap, 600) for gap in found],
     }
     lines = [
@@ -61,6 +70,10 @@ def _whose(cover: Cover) -> str:
 
 def _checks(outcomes: Sequence[Outcome]) -> list[str]:
     return columns([[one_line(each.name), one_line(each.detail)] for each in outcomes])
+
+
+def _not_met(dossier: Dossier) -> list[str]:
+    return [heading(result) for review in dossier.reviews for result in review.wanting]
 
 
 def _not_landed(dossier: Dossier) -> list[str]:

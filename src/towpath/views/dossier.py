@@ -14,6 +14,7 @@ from towpath.model.secrets import masked
 from towpath.model.state import Asked, State
 from towpath.views import one_line
 from towpath.views.decisions import not_by_the_owner
+from towpath.views.final_review import reviews_of
 
 
 def dossier_of(ledger: Ledger, unstopped: str = "unfinished") -> Dossier:
@@ -23,7 +24,7 @@ def dossier_of(ledger: Ledger, unstopped: str = "unfinished") -> Dossier:
     return Dossier(
         format=FORMAT,
         run=state.id,
-        goal=one_line(started.goal, 2000),
+        goal=one_line(_goal(state), 2000),
         state=state.stop.state if state.stop else unstopped,
         stopped_by=masked(state.stop.problem.message) if state.stop and state.stop.problem else None,
         started_at=state.started_at,
@@ -35,17 +36,33 @@ def dossier_of(ledger: Ledger, unstopped: str = "unfinished") -> Dossier:
         checks=checks_among(commands),
         install=None if "install" in state.config.commands else commands.get("install"),
         steps=steps,
-        cases=dict(_cases(state)),
+        cases={name: case for name, case in _cases(state) if _is_here(state, name)},
         receipts=_receipts(state, steps),
         on_base=state.base.receipts if state.base else {},
         already_failing=state.base.failing if state.base else (),
         flaky=tuple(sorted(state.flaky)),
-        rulings=tuple(_ruling(state, asked) for asked in state.decisions.values() if not asked.superseded),
+        rulings=tuple(_ruling(state, asked) for asked in state.decisions.values() if _bears_on(state, asked)),
         spent=state.accounts.spent,
         budget_usd=float(state.ceiling),
         spans=tuple(_spans(ledger)),
         stamp=replace(stamp, command=None) if (stamp := state.config.ship.stamp) else None,
+        reviews=() if state.repo else tuple(reviews_of(state)),
+        archives=() if state.repo else tuple(archive.seal for archive in state.archives.values()),
+        earlier=tuple(state.program.records),
     )
+
+
+def _goal(state: State) -> str:
+    """A branch that holds one milestone is named for it."""
+    here = [stage for stage in state.program.stages.values() if stage.branch == state.started.branch]
+    return f"{here[0].milestone.title}: {here[0].milestone.goal}" if len(here) == 1 else state.started.goal
+
+
+def _is_here(state: State, task: str) -> bool:
+    """It belongs neither to another repository nor to an earlier branch."""
+    if task in state.program.left_behind:
+        return any(entry.task == task for entry in state.entries)
+    return state.owns(task)
 
 
 def _step(ledger: Ledger, entry: Entry) -> Step:
@@ -66,18 +83,26 @@ def _cases(state: State) -> Iterator[tuple[str, Case]]:
 
 def _receipts(state: State, steps: tuple[Step, ...]) -> dict[str, Receipt]:
     """Those that are cited, their repeats, and all on the head or beneath its stamp."""
-    evidence = (progress.evidence for progress in state.tasks.values() if progress.evidence)
+    evidence = (its.evidence for its in state.tasks.values() if its.evidence and _is_here(state, its.id))
+    reviews = [] if state.sides else reviews_of(state)
     cited = state.receipts(
         [
             *(state.base.receipts.values() if state.base else ()),
             *(key for step in steps for key in step.receipts or ()),
             *(key for each in evidence for key in each.receipts),
+            *(key for review in reviews for result in review.results for key in result.receipts),
         ]
     )
     trials = {(receipt.tree, receipt.command) for receipt in cited}
     heads = {step.tree for step in steps[-2 if steps and steps[-1].kind == "stamp" else -1 :]}
     every = state.receipts(state.checks)
     return {r.key: r for r in every if r.tree in heads or (r.tree, r.command) in trials}
+
+
+def _bears_on(state: State, asked: Asked) -> bool:
+    """What a task asked stays out of the record of another repository, which others may read."""
+    task = asked.decision.task
+    return not asked.superseded and (task not in state.tasks or state.owns(task))
 
 
 def _ruling(state: State, asked: Asked) -> Ruling:

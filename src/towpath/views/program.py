@@ -38,7 +38,7 @@ def milestone_data(state: State) -> list[dict[str, Any]]:
         {
             "number": stage.number,
             "title": stage.milestone.title,
-            "state": stage.standing,
+            "state": "closed" if stage.name in state.archives and not stage.has_ended else stage.standing,
             "branch": stage.branch,
             "archive": state.archives[stage.name].seal.folder if stage.name in state.archives else None,
             "tag": state.shipping.branches[stage.branch].tag if stage.branch else None,

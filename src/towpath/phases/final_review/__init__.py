@@ -10,6 +10,7 @@ from towpath.model.decisions import Answer, Decision
 from towpath.model.events import TaskAdded
 from towpath.model.final_review import AgendaSet, HeadReviewed, PatchesChosen, Remedy, Result, ReviewRepeated
 from towpath.model.plan import Plan, Task
+from towpath.phases import paid
 from towpath.phases.build import build
 from towpath.phases.discuss import before_landing
 from towpath.phases.judge.verdict import some
@@ -35,7 +36,7 @@ async def finish(run: Run) -> None:
         if await before_landing(run, "build") or not await _is_settled(run):
             continue
         if not await before_landing(run, "final_review"):
-            return
+            return await paid.pay(run, run.state.final.agenda.name)
 
 
 def work_of(run: Run) -> str:
@@ -95,10 +96,11 @@ def _chosen_patches(run: Run, review: HeadReviewed, document: str) -> list[Task]
 
 
 def _offer(review: HeadReviewed, result: Result, patch: Remedy, document: str) -> Decision:
+    title = one_line(patch.title, 72)
     return Decision(
         key=f"final/{review.key}/{result.kind}/{result.id}",
         phase="final_review",
-        question=f'The {result.kind} {result.id} does not hold. Build the patch "{one_line(patch.title, 72)}"?',
+        question=f'The {result.kind} {result.id} does not hold. Build the patch "{title}"?',
         options={"a": "Build it, with your note if you give one", "b": "Leave it"},
         recommended="a",
         reason=one_line(result.why, 600),

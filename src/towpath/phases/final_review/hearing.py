@@ -11,9 +11,8 @@ from towpath.model import digest
 from towpath.model.audit import Quotation
 from towpath.model.final_review import Assessment, Assessments, HeadReviewed, Remedy, Result, RiskAssessment
 from towpath.model.plan import Criterion, Risk
-from towpath.phases.audit.survey import first_faults
 from towpath.phases.final_review.evidence import Proofs, Walk, proofs_of, walk
-from towpath.phases.gates import consult
+from towpath.phases.gates import consult, refusal
 from towpath.phases.quoting import Sources
 
 T = TypeVar("T")
@@ -43,7 +42,7 @@ class Hearing:
 
     async def risk(self, risk: Risk) -> list[Result]:
         turn = self._turn(f"risk/{digest(risk)}", RISK_REVIEWER, risk=risk)
-        gated = turn.gated(lambda given: first_faults(self._unsound(risk.id, given, has_evidence=False)))
+        gated = turn.gated(lambda given: refusal(self._unsound(risk.id, given, has_evidence=False)))
         given = await consult(self.run, "final_review", gated)
         cited, patch = self._cited(given.citations), given.patch if given.outcome == "fail" else None
         return [
@@ -55,7 +54,7 @@ class Hearing:
     async def _judge(self, proofs: dict[str, Proofs], refused: Sequence[str] = ()) -> dict[str, Result]:
         """A walkthrough that does not bear the reviewer out earns one corrective turn."""
         turn = self._turn(f"criteria/{len(refused)}", FINAL_REVIEWER, proofs=proofs.values(), refused=refused)
-        gated = turn.gated(lambda given: first_faults(self._faults(given, proofs)))
+        gated = turn.gated(lambda given: refusal(self._faults(given, proofs)))
         given = (await consult(self.run, "final_review", gated)).criteria
         walks = await together(*(walk(self.run, self.head, each) for each in given))
         results = {a.id: self._result(proofs[a.id], a, w) for a, w in zip(given, walks, strict=True)}

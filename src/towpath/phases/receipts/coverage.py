@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from towpath.git import Repository
 from towpath.git.program import split
 from towpath.model.dossier import Cover, Coverage, Dossier, Outcome, Step
-from towpath.phases.receipts import own
+from towpath.phases.receipts import archives, own
 from towpath.phases.receipts.reckoning import Reckoning
 
 FIELDS = ("%H", "%T", "%P", "%(trailers:key=Towpath-Task,valueonly,unfold,separator=%x20)", "%s")
@@ -48,6 +48,7 @@ def cover(reckoning: Reckoning) -> Coverage:
         for step in unmatched
         if step.task not in altered
     ]
+    faults += archives.faults(reckoning.source, head)
     checks = [_on_head(reckoning, name, commits, covers) for name in dossier.checks] if commits else []
     return Coverage(head, tuple(covers), tuple(checks), tuple(faults))
 

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from towpath.engine.checks import load_results
 from towpath.engine.project import state_directory
+from towpath.engine.siblings import siblings_for
 from towpath.evidence.errors import first_error
 from towpath.journal import Blobs
 from towpath.model.config import Command, Config, shell_text
@@ -52,7 +53,8 @@ def _config(source: Source, head: str, trust: bool) -> Config:
     repo, dossier = source.project.repo, source.dossier
     config = load_config(repo.root)
     if source.ledger:
-        return replace(config, commands=source.ledger.state.commands)
+        state = source.ledger.state
+        return replace(state.config if state.repo else config, commands=state.commands)
     install = config.commands.get("install") or dossier.install
     if not install and not config.checks:
         install = commands_in(repo, head).get("install")
@@ -98,6 +100,8 @@ class Rerun:
         job = CheckJob(
             "check", self.head, command, config.commands.get("install"), config.limits.check_seconds
         )
+        if ledger := reckoning.source.ledger:
+            job = replace(job, siblings=siblings_for(ledger, self.head))
         ran = await runner.check(job)
         runner.forget(job.key)
         receipt = Receipt(

@@ -41,6 +41,12 @@ class Source:
         ledger = Ledger(project, matches[0])
         return cls(project, dossier_of(ledger), ledger)
 
+    @property
+    def others(self) -> dict[str, Self]:
+        """The same run's, in the project's other repositories. A fetched record is of one alone."""
+        sides = self.ledger.lines[1:] if self.ledger else []
+        return {side.state.name: type(self)(side.project, dossier_of(side), side) for side in sides}
+
     def damage(self, receipt: Receipt) -> str | None:
         """What is wrong with its output and results. Every copy that exists must fit its hash."""
         for what, name in (("output", receipt.output), ("results", receipt.results)):

@@ -1,4 +1,4 @@
-"""A dossier in git: one commit under the run's receipts ref, with `dossier.json` and `outputs/SHA256`."""
+"""A dossier in git: a commit under its receipts ref, with `dossier.json`, `outputs/` and `archive/`."""
 
 import hashlib
 import io
@@ -34,16 +34,22 @@ def stored_runs(repo: Repository) -> list[str]:
 
 
 def keep(ledger: Ledger, unstopped: str = "unfinished") -> None:
+    for line in ledger.lines:
+        if line.state.tasks and not line.state.started.under_review:
+            save(line, dossier_of(line, unstopped))
+
+
+def save(ledger: Ledger, dossier: Dossier) -> None:
     """Each version is a child of the last, so that pushing it again needs no force."""
-    if ledger.state.started.under_review or not ledger.state.tasks:
-        return
-    repo, blobs, dossier = ledger.repo, ledger.project.blobs, dossier_of(ledger, unstopped)
-    held, text = _listing(repo, ledger.id), msgspec.json.format(msgspec.json.encode(dossier), indent=1)
+    repo, blobs, ref = ledger.repo, ledger.project.blobs, ref_of(dossier.run)
+    held, text = _listing(repo, ref), msgspec.json.format(msgspec.json.encode(dossier), indent=1)
     paths = {f"outputs/{name}": name for name in sorted(dossier.outputs)}
+    for archive in ledger.state.archives.values():
+        if archive.seal in dossier.archives and not archive.seal.on_branch:
+            paths |= {f"{archive.seal.folder}/{name}": blob for name, blob in archive.files.items()}
     new = [path for path, name in paths.items() if path not in held and blobs.path(name).exists()]
     if not new and held.get(DOSSIER) == _blob_id(repo, text):
         return
-    ref = ref_of(ledger.id)
     stream = [
         f"commit {ref}\ncommitter Towpath <towpath@towpath.invalid> {int(time.time())} +0000\n".encode(),
         _data(f"Receipts of run {ledger.id}\n".encode()),
@@ -72,7 +78,15 @@ def load(repo: Repository, run: str) -> Dossier:
 
 def read(repo: Repository, run: str, paths: Iterable[str]) -> dict[str, bytes]:
     """Those of these files that the run's ref holds."""
-    held = _listing(repo, run)
+    return _contents(repo, _listing(repo, ref_of(run)), paths)
+
+
+def read_folder(repo: Repository, commit: str, folder: str) -> dict[str, bytes]:
+    held = _listing(repo, f"{commit}:{folder}")
+    return _contents(repo, held, held)
+
+
+def _contents(repo: Repository, held: dict[str, str], paths: Iterable[str]) -> dict[str, bytes]:
     wanted = [path for path in paths if path in held]
     batch = io.BytesIO(
         repo.git("cat-file", "--batch", input="".join(f"{held[p]}\n" for p in wanted).encode())
@@ -85,9 +99,9 @@ def read(repo: Repository, run: str, paths: Iterable[str]) -> dict[str, bytes]:
     return contents
 
 
-def _listing(repo: Repository, run: str) -> dict[str, str]:
-    """The id of each file. There is none if the ref does not exist."""
-    listed = repo.git.run("ls-tree", "-r", "-z", ref_of(run), ok=(0, 128)).stdout
+def _listing(repo: Repository, tree: str) -> dict[str, str]:
+    """The id of each file. There is none if the tree does not exist."""
+    listed = repo.git.run("ls-tree", "-r", "-z", tree, ok=(0, 128)).stdout
     entries = (entry.partition("\t") for entry in split(listed))
     return {path: facts.split()[2] for facts, _, path in entries}
 

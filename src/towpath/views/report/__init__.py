@@ -5,6 +5,7 @@ import time
 from towpath.model import Record
 from towpath.model.dossier import Case, Coverage, Dossier, Ruling, Step
 from towpath.model.evidence import Receipt
+from towpath.model.final_review import HeadReviewed
 from towpath.model.money import Tally
 from towpath.views import counted, one_line
 from towpath.views.report.timeline import Timeline, timeline_of
@@ -47,6 +48,7 @@ class Report(Record, frozen=True):
     spent: Tally
     budget_usd: float
     timeline: Timeline
+    reviews: tuple[HeadReviewed, ...]
 
 
 def report_of(dossier: Dossier, coverage: Coverage) -> Report:
@@ -60,6 +62,8 @@ def report_of(dossier: Dossier, coverage: Coverage) -> Report:
     )
     landed = [case for case in dossier.cases.values() if case.status == "landed"]
     gaps = () if dossier.under_review and not landed else tuple(coverage.gaps)
+    wanting = sum(len(review.wanting) for review in dossier.reviews)
+    left = f" The final review left {counted(wanting, 'point')} open." * bool(wanting)
     return Report(
         run=dossier.run,
         title=one_line(dossier.goal, 100) or f"Run {dossier.run}",
@@ -67,8 +71,8 @@ def report_of(dossier: Dossier, coverage: Coverage) -> Report:
         date=time.strftime("%Y-%m-%d %H:%M UTC", time.gmtime(dossier.started_at)),
         branch=None if dossier.under_review else dossier.branch,
         base=dossier.base,
-        headline=_headline(dossier, len(landed), has_gaps=bool(gaps)),
-        is_good=dossier.state == "done" and len(landed) == len(chapters) and not gaps,
+        headline=_headline(dossier, len(landed), has_gaps=bool(gaps)) + left,
+        is_good=dossier.state == "done" and len(landed) == len(chapters) and not (gaps or wanting),
         stopped_by=dossier.stopped_by
         if all(case.status != "blocked" for case in dossier.cases.values())
         else None,
@@ -82,6 +86,7 @@ def report_of(dossier: Dossier, coverage: Coverage) -> Report:
         spent=dossier.spent,
         budget_usd=dossier.budget_usd,
         timeline=timeline_of(dossier.spans),
+        reviews=dossier.reviews,
     )
 
 

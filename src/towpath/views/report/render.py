@@ -9,6 +9,7 @@ import jinja2
 from towpath.model.config import shell_text
 from towpath.model.money import Tally
 from towpath.views import counted, duration, one_line
+from towpath.views.final_review import tally
 from towpath.views.report import Report
 
 MARKUP = re.compile(r"[\\`*_\[\]<>&|~$#]|^[-+=]")
@@ -42,6 +43,7 @@ def _templates(**options: Any) -> jinja2.Environment:
         **options,
     )
     templates.filters |= {"shell": shell_text, "time": _time, "counted": counted, "dollars": _dollars}
+    templates.filters["tally"] = tally
     return templates
 
 
