@@ -7,6 +7,7 @@ from typing import Any
 
 import click
 from msgspec import to_builtins
+from msgspec.structs import asdict
 
 from towpath import notices
 from towpath.cli.driving import Dollars, drive
@@ -42,7 +43,7 @@ def audit(only_list: bool, on: str | None, usd: float | None, unattended: bool) 
         drive(ledger, since)
     notices.post(ledger)
     stop, report = ledger.state.stop, documents.read(ledger, DOCUMENT, AuditReport)
-    data = {"audit": _report_data(report), **_drift_data(drift_of(project).values())}
+    data = {"audit": report and to_builtins(asdict(report)), **_drift_data(drift_of(project).values())}
     data |= {"error": to_builtins(stop.problem)} if stop and stop.problem else {}
     show(lambda: summary_data(ledger.state, ledger.run_state) | data, lambda: _lines(ledger, report))
     return stop.exit_status if stop else 0
@@ -56,10 +57,6 @@ def _lines(ledger: Ledger, report: AuditReport | None) -> Iterator[str]:
     elif ledger.run_state == "done":
         yield "The commit has no Markdown file to audit."
     yield from summary(ledger.state, ledger.run_state)
-
-
-def _report_data(report: AuditReport | None) -> dict[str, Any] | None:
-    return report and {"commit": report.commit, "files": to_builtins(report.files), "missed": report.missed}
 
 
 def _drift_data(drift: Iterable[Drift]) -> dict[str, Any]:

@@ -46,7 +46,7 @@ class GitHub:
     def named(cls, name: str, on_call: Callable[[str], object] = str) -> Self:
         """From [HOST/]OWNER/NAME."""
         if not (found := SHORT.fullmatch(name)):
-            raise BadInput("not_github", f"{name!r} is not OWNER/NAME.", fix="Write it like `acme/shop`.")
+            raise BadInput("bad_repository", f"{name!r} is not OWNER/NAME.", fix="Write it like `acme/shop`.")
         return cls(found[1] or os.environ.get("GH_HOST") or "github.com", found[2], on_call)
 
     @classmethod

@@ -1,6 +1,7 @@
 """Offer the queued fixes to a planner, and check their claims again once it has built."""
 
 from functools import partial
+from types import NoneType
 
 from towpath import prompts
 from towpath.engine import documents
@@ -32,7 +33,7 @@ async def confirm_fixes(run: Run) -> None:
         outcome = "is mended" if _mends(check, tried[check.id]) else "stays queued"
         if outcome == "is mended":
             mend = partial(run.project.record, DriftMended(check.id, commit))
-            documents.once(run.ledger, f"{key}/{check.id}", None, mend)
+            documents.once(run.ledger, f"{key}/{check.id}", NoneType, mend)
         run.note(f"{check.id} in {tried[check.id].path} {outcome}. {check.why}")
 
 

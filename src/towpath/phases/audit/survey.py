@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from functools import partial
 from itertools import islice
+from types import NoneType
 
 from towpath import prompts
 from towpath.engine import documents
@@ -21,7 +22,9 @@ AUDITOR = Role("auditor", Audit)
 
 async def survey(run: Run, commit: str, most: int | None) -> AuditReport:
     sources = sources_at(run, commit)
-    documents.once(run.ledger, f"audit/{commit}/closed", None, partial(close_vanished, run.project, sources))
+    documents.once(
+        run.ledger, f"audit/{commit}/closed", NoneType, partial(close_vanished, run.project, sources)
+    )
     listed = docs_in(sources)
     turns = batches(dict(islice(listed.items(), most)))
     missed = dict.fromkeys(list(listed)[sum(map(len, turns)) :], f"A build audits only {most} files.")
@@ -54,7 +57,7 @@ async def _audit(run: Run, sources: Sources, paths: list[str]) -> Audit | str:
         audit = reply.result
         run.project.record(DocsAudited(key, audit))
     documents.once(
-        run.ledger, f"{key}/entered", None, partial(enter, run.project, audit.files, sources.commit)
+        run.ledger, f"{key}/entered", NoneType, partial(enter, run.project, audit.files, sources.commit)
     )
     return audit
 

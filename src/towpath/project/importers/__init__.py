@@ -46,4 +46,4 @@ def _from_markdown(path: Path) -> Draft:
     from towpath.project.importers.outline import read_outline
 
     outline = read_outline(path)
-    return (spec_kit if spec_kit.recognises(outline) else checklist).read(outline)
+    return spec_kit.read(outline) if spec_kit.recognises(outline) else checklist.read(outline)
