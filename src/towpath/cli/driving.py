@@ -103,7 +103,6 @@ def run(
         )
     if plan_file and lane:
         raise BadInput("bad_usage", "A finished plan takes no lane.", fix="towpath run --plan FILE")
-    on_version = [] if dry_run else before_a_run(Path.cwd())
     plan, notes = read_plan(plan_file) if plan_file else (None, ())
     if document:
         goal, notes = read_goal(document)
@@ -123,7 +122,7 @@ def run(
 
 
 def begin(project: Project, request: launch.Request, ship: Mode | None, *, wait: bool, detach: bool) -> int:
-    since = time.time()
+    since, on_version = time.time(), before_a_run(Path.cwd())
     _check_notifiers(project)
     ledger = launch.start(project, request)
     ledger.record(
