@@ -3,14 +3,17 @@
 import asyncio
 import time
 
+from towpath.engine.deferrals import undeferred
 from towpath.engine.invocations import LONGEST_NAP
 from towpath.engine.run import Run, abandon
 from towpath.model.errors import Failed
 from towpath.model.events import TaskAdded, TaskSkipped
 from towpath.model.loops import Measured, RoundBegun, Until
 from towpath.phases.build import build
+from towpath.phases.final_review import finish
 from towpath.phases.loops import condition, drafts, stopping
 from towpath.phases.loops.briefs import last_words, next_round
+from towpath.phases.sending import send
 from towpath.phases.setup import set_up
 from towpath.views.loops import deadline_of
 
@@ -24,18 +27,17 @@ async def loop(run: Run) -> None:
     until = run.state.started.until
     assert until
     if asked := run.state.shipping.asked:
-        from towpath.phases import ship, watch
+        from towpath.phases.ship import foresee
 
-        ship.foresee(run, asked.mode)
+        foresee(run, asked.mode)
     with drafts.watching(run):
         await _until_the_deadline(run, until)
-    if asked:
-        await (watch.watch(run, asked) if asked.watch else ship.ship(run, asked.mode))
+    await send(run)
 
 
 async def _until_the_deadline(run: Run, until: Until) -> None:
     """A loop that has met its condition may be resumed, or shipped, at any time."""
-    if (measured := run.state.loop.measured) and measured.met:
+    if (measured := run.state.loop.measured) and measured.met and not undeferred(run.state):
         return await _rounds(run, until)
     _seconds_left(run)
     working = asyncio.ensure_future(_rounds(run, until))
@@ -53,7 +55,10 @@ async def _rounds(run: Run, until: Until) -> None:
         await _land(run)
         measured, hold = await _measure(run, until)
         if measured.met and not hold:
-            return
+            await finish(run)
+            if run.repo.tree_of(run.state.tip) == measured.tree:
+                return
+            continue
         overruled = await _hear_stop(run, hold.words if hold else f"{measured.summary}\n{measured.detail}")
         if not hold:
             _require_progress(run, measured)

@@ -6,6 +6,7 @@ from towpath.engine.mail import roles_of
 from towpath.model.paid import PAID
 from towpath.model.results import Question
 from towpath.model.team import REVIEWER
+from towpath.phases.tools.acting import ActionRequest, actions_for, request_action
 from towpath.phases.tools.asking import ask_owner
 from towpath.phases.tools.checking import CheckRequest, names_for, run_check
 from towpath.phases.tools.kit import Caller, Tool
@@ -57,6 +58,15 @@ TOOLS: tuple[Tool[Any], ...] = (
         run_check,
         sees_work=True,
         details=lambda caller: f"The checks: {names_for(caller)}.",
+    ),
+    Tool(
+        "request_action",
+        "Ask for an action outside the sandbox, which the owner may have to approve. "
+        "Repeat the call to see where it stands: that never runs it twice.",
+        ActionRequest,
+        actions_for,
+        request_action,
+        details=actions_for,
     ),
 )
 

@@ -3,15 +3,16 @@
 import json
 import re
 from collections.abc import Iterator
-from typing import Annotated, Any
+from typing import Annotated
 
 from msgspec import Meta
 
-from towpath.engine.ledger import Ledger
 from towpath.model import Written
 from towpath.model.actions import Action, ActionRequested, Errand
-from towpath.model.config import Config
 from towpath.model.errors import BadInput, Refused
+from towpath.model.jobs import ToolAnswer
+from towpath.model.team import REVIEWER
+from towpath.phases.tools.kit import Call, Caller
 from towpath.views.actions import errand_data
 
 MOST_REQUESTS = 200
@@ -19,7 +20,7 @@ LONGEST_PAYLOAD = 20_000
 """In characters. The owner has to be able to read all that they approve."""
 
 
-class Request(Written, frozen=True):
+class ActionRequest(Written, frozen=True):
     action: str
     arguments: dict[str, str] = {}
     again: Annotated[
@@ -27,19 +28,18 @@ class Request(Written, frozen=True):
     ] = None
 
 
-def describe(config: Config) -> str:
-    listed = (
-        f"- {name}: {action.description} It {action.nature}. Arguments: {json.dumps(action.arguments)}"
-        for name, action in config.actions.items()
-        if action.course != "refuse"
-    )
-    return (
-        "Ask for an action outside the sandbox. It returns at once, and the owner may have to approve it. "
-        "Repeat the call to see where it stands: that never runs it twice.\n" + "\n".join(listed)
+def actions_for(caller: Caller) -> str:
+    """Empty for a turn that only reads and reports."""
+    if not (caller.builds or (caller.seat and caller.role != REVIEWER)):
+        return ""
+    return "".join(
+        f"\n- {name}: {action.description} It {action.nature}. Arguments: {json.dumps(action.arguments)}"
+        for name, action in caller.run.config.actions.items()
     )
 
 
-def request(ledger: Ledger, role: str, call: Request) -> dict[str, Any]:
+async def request_action(made: Call[ActionRequest]) -> ToolAnswer:
+    ledger, role, call = made.by.run.ledger, made.by.role, made.given
     with ledger.exclusive() as state:
         action = state.config.actions.get(call.action)
         if action is None:
@@ -60,7 +60,7 @@ def request(ledger: Ledger, role: str, call: Request) -> dict[str, Any]:
         return errand_data(state, errand)
 
 
-def _earlier(errands: list[Errand], call: Request) -> Errand | None:
+def _earlier(errands: list[Errand], call: ActionRequest) -> Errand | None:
     """The request that this call only repeats."""
     alike = [e for e in errands if (e.request.name, e.request.arguments) == (call.action, call.arguments)]
     if call.again and call.again not in (errand.id for errand in alike):
