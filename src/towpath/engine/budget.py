@@ -61,7 +61,7 @@ def _dollars(run: Run) -> float:
 def _share(run: Run, role: str, task: str | None) -> float:
     """Its weight against the turns that could fill the other lanes."""
     tasks, accounts = run.state.tasks, run.state.accounts
-    if str(run.state.started.kind) == "team":  # Its work arrives while turns run.
+    if run.state.started.kind == "team":  # Its work arrives while turns run.
         return 1 / run.lanes.size
     if task not in tasks:  # Voices and researchers work side by side.
         return 1 if role == "planner" else 1 / max(1, run.lanes.size - len(accounts.reserved))

@@ -25,7 +25,7 @@ def examine(folder: Path, *, quick: bool) -> Iterator[Row]:
     yield Row.of("python", machine.python)
     repo, config, settings = _project(folder)
     config, _ = with_defaults(config, dict)
-    names = agents_in_use(config, "planner") if config.agents else []
+    names = agents_in_use(config, "planner", *config.team.roles) if config.agents else []
     for name in names:
         yield Row.of(f"agent:{name}", partial(machine.agent, name, config.agents[name]))
     if not names and settings.result != "fail":

@@ -16,10 +16,13 @@ from towpath.phases.paid.pricing import dollars, itemised, quote_on
 
 async def quote(run: Run) -> None:
     """Before the plan: price each on the base, and keep that much from the turns."""
-    accounts = run.state.accounts
+    accounts, started = run.state.accounts, run.state.started
     for name in accounts.held.keys() - run.config.paid.keys():
         set_aside(run, name, 0)
     for name in run.config.paid:
+        if started.kind != "build" or started.under_review:
+            run.note(f"The paid check {name} is no part of this kind of run.")
+            continue
         first = await _first_quote(run, name)
         if first and not any(key.startswith(_series(name)) for key in accounts.started):
             hold(run, name, first)
@@ -28,7 +31,7 @@ async def quote(run: Run) -> None:
 async def pay(run: Run, scope: str = "") -> None:
     """Run each once, on the finished work. `scope` names a milestone."""
     work = [entry for entry in run.state.entries if entry.kind not in ("merge", "stamp", "archive")]
-    for name in run.config.paid:
+    for name in run.config.paid if run.state.started.kind == "build" else ():
         if work and (first := await _first_quote(run, name)):
             await _pay(run, name, work[-1].commit, first, scope)
         set_aside(run, name, 0)
@@ -59,9 +62,8 @@ async def _pay(run: Run, name: str, commit: str, first: Quote, scope: str) -> No
             now = await quote_on(run, name, commit)
             why = list(concerns(check, now, first))
             if last:
-                why.append(
-                    f"It has run once {'on this work' if is_current else 'before a change'}, and {outcome(run, last)}."
-                )
+                when = "on this work" if is_current else "before a change"
+                why.append(f"It has run {when}, and {outcome(run, last)}.")
             occasion = f"{key}/{tree}" if last else scope if now.usd is None else ""
             if not await is_agreed(run, name, commit, now, why, occasion):
                 run.note(f"The paid check {name} has not passed on {commit[:12]}; you decided to go on.")

@@ -7,6 +7,7 @@ from itertools import count
 from towpath.engine.checks import Check, base_receipt
 from towpath.engine.run import Run, together
 from towpath.model.events import BaseProved, FlakesSeen
+from towpath.phases import paid
 from towpath.phases.judge.verdict import Verdict
 from towpath.phases.setup.cache import remembered
 from towpath.phases.setup.diagnosis import refusal_for
@@ -20,6 +21,7 @@ async def set_up(run: Run) -> None:
     check_agents(run.state)
     for line in run.lines:
         await _prove_base(line)
+    await paid.quote(run)
 
 
 async def try_base(run: Run) -> list[Verdict]:

@@ -55,6 +55,6 @@ def require_agent(name: str, agent: Agent) -> str | None:
 def check_agents(state: State) -> None:
     """Refuse a run for which an agent could not start."""
     started = state.started
-    leads = ["manager"] if str(started.kind) == "team" else [] if started.plan else ["planner"]
-    for name in agents_in_use(state.config, *leads):
+    leads = {"team": ["manager", *state.config.team.roles], "loop": []}.get(started.kind, ["planner"])
+    for name in agents_in_use(state.config, *([] if started.plan else leads)):
         require_agent(name, state.config.agents[name])

@@ -62,7 +62,7 @@ def _automatic(folder: Path) -> str:
         note = f"Towpath was upgraded from {__version__} to commit {outcome.after[:12]}." * outcome.changed
         if outcome.pinned:
             return f"Towpath is pinned at {outcome.after[:12]}, so the automatic upgrade was skipped."
-    _restart(note)  # Even with no change of ours, another run's upgrade may have come first.
+    return _restart(note)  # Even with no change of ours: another run's upgrade may have come first.
 
 
 def _restart(note: str) -> NoReturn:

@@ -42,7 +42,8 @@ class Checkout:
             message = (
                 f"{self.root} has commits of its own, so it cannot be fast-forwarded. Nothing was changed."
             )
-            fix = f"{self._keeping()} && {self.typed} rebase --autostash {shlex.quote(tracking)} && towpath upgrade"
+            rebase = f"{self.typed} rebase --autostash {shlex.quote(tracking)}"
+            fix = f"{self._keeping()} && {rebase} && towpath upgrade"
             raise Refused("upgrade_diverged", message, fix=fix)
         self._move(tracking, "merge", "--ff-only", "--no-autostash", "--no-overwrite-ignore", tracking)
 

@@ -53,37 +53,38 @@ class Installer:
 
     def install(self, url: str | None = None) -> None:
         """From where it came, or from another revision there."""
-        argv, variables = self._command(url)
-        done = briefly(
-            argv, INSTALL_SECONDS, without_repository(os.environ) | VARIABLES | variables, self.locks
-        )
-        if done.status:
-            command = shlex.join([*(f"{name}={value}" for name, value in variables.items()), *argv])
-            message = f"{self.tool} could not install the new version: {done.output.strip()[-1500:]}"
-            raise Refused("upgrade_failed", message, fix=f"env {command}")
+        for argv in self._commands(url):
+            done = briefly(argv, INSTALL_SECONDS, without_repository(os.environ) | VARIABLES, self.locks)
+            if done.status:
+                message = f"{self.tool} could not install the new version: {done.output.strip()[-1500:]}"
+                raise Refused("upgrade_failed", message, fix=shlex.join(argv))
 
-    def _command(self, url: str | None) -> tuple[list[str], dict[str, str]]:
-        extras = ",".join(name for name, module in EXTRAS.items() if find_spec(module))
-        extras, prefix = f"[{extras}]" if extras else "", Path(sys.prefix)
-        what = [*["--editable"] * IS_CHECKOUT, f"{self.origin.folder}{extras}"]
-        if vcs := self.origin.vcs_info:
-            same = f"git+{self.origin.url}" + (
-                f"@{vcs['requested_revision']}" if "requested_revision" in vcs else ""
-            )
-            what = [f"towpath{extras} @ {url or same}"]
+    def _commands(self, url: str | None) -> list[list[str]]:
+        what, prefix = self._requirement(url), Path(sys.prefix)
         anew = ["--reinstall-package", "towpath"]
         match self.tool:
             case "pipx":
                 suffix = f"--suffix={prefix.name.removeprefix('towpath')}"
-                return ["pipx", "install", "--force", suffix, *what], {"PIPX_HOME": str(prefix.parents[1])}
+                return [
+                    ["env", f"PIPX_HOME={prefix.parents[1]}", "pipx", "install", "--force", suffix, *what]
+                ]
             case "uv tool":
-                action = (
-                    ["install", *what] if url else ["upgrade", "towpath"]
-                )  # uv's receipt holds the source.
-                return ["uv", "tool", *action, *anew], {"UV_TOOL_DIR": str(prefix.parent)}
+                action = ["install", *what] if url else ["upgrade", "towpath"]  # Its receipt has the source.
+                return [["env", f"UV_TOOL_DIR={prefix.parent}", "uv", "tool", *action, *anew]]
             case "uv":
-                return ["uv", "pip", "install", "--python", sys.executable, *anew, *what], {}
-        return [sys.executable, "-Pm", "pip", "install", "--no-input", *what], {}
+                return [["uv", "pip", "install", "--python", sys.executable, *anew, *what]]
+        pip = [sys.executable, "-Pm", "pip", "install", "--no-input", *what]
+        # From a URL, pip takes a new commit with the same version number for installed.
+        return [pip, [*pip, "--force-reinstall", "--no-deps"]] if self.origin.vcs_info else [pip]
+
+    def _requirement(self, url: str | None) -> list[str]:
+        names = ",".join(name for name, module in EXTRAS.items() if find_spec(module))
+        extras, vcs = f"[{names}]" if names else "", self.origin.vcs_info
+        if not vcs:
+            return [*["--editable"] * IS_CHECKOUT, f"{self.origin.folder}{extras}"]
+        revision = f"@{vcs['requested_revision']}" if "requested_revision" in vcs else ""
+        url = url or f"git+{self.origin.url}{revision}"
+        return [url if url.startswith("git+file:") else f"towpath{extras} @ {url}"]  # pip wants a host there.
 
 
 def _tool(found: Distribution) -> str:

@@ -104,5 +104,5 @@ def _from_url(installer: Installer, remote: Remote, to: str | None) -> Outcome:
         installer.install()
     else:
         return Outcome(before, before, pinned=not followed)
-    now = Installer.find(())
-    return Outcome(before, now.origin.vcs_info["commit_id"] if now else wanted, pinned=not followed)
+    now = Installer.find(()) or installer
+    return Outcome(before, now.origin.vcs_info["commit_id"], pinned=not followed)
