@@ -2,12 +2,12 @@
 
 from typing import Annotated, Literal
 
-from msgspec import Meta
+from msgspec import Meta, field
 
 from towpath.model import Record
 from towpath.model.audit import Quotation
 from towpath.model.config import Lane
-from towpath.model.plan import Criterion, Plan
+from towpath.model.plan import Criterion, Plan, Task
 from towpath.model.results import Question
 
 Topic = Literal["domain", "stack", "pitfalls", "similar_work"]
@@ -16,6 +16,7 @@ Topic = Literal["domain", "stack", "pitfalls", "similar_work"]
 class Opening(Plan, frozen=True):
     """The lane, and for the quick lane its plan."""
 
+    tasks: tuple[Task, ...] = field(default=(), name="task")
     lane: Lane | None = None
     why: Annotated[str, Meta(description="One sentence on why that lane.")] = ""
     questions: Annotated[tuple[str, ...], Meta(description="What only the owner can answer.")] = ()

@@ -1,18 +1,19 @@
 """The ways in which a phase gets a result: past a gate in code, past the discussion, and past the owner."""
 
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import Awaitable, Callable, Coroutine, Iterable
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from itertools import islice
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from msgspec import structs
 
 from towpath import prompts
 from towpath.engine import documents
-from towpath.engine.decisions import decide
+from towpath.engine.decisions import Waiting, decide
 from towpath.engine.driver import give_up
-from towpath.engine.run import Run
+from towpath.engine.run import Run, together
 from towpath.engine.turns import Turn, take
 from towpath.model import digest
 from towpath.model.config import Phase
@@ -58,6 +59,20 @@ async def consult(run: Run, phase: Phase, turn: Turn[T]) -> T:
         if answer.option == "b":
             await give_up(run)
         turn = again(turn, refused.document, answer.note)
+
+
+async def side_by_side(*steps: Coroutine[Any, Any, T]) -> list[T]:
+    """Like `together`, but one that waits for the owner lets the others finish first."""
+
+    async def unless_waiting(step: Coroutine[Any, Any, T]) -> list[T]:
+        with suppress(Waiting):
+            return [await step]
+        return []
+
+    outcomes = await together(*map(unless_waiting, steps))
+    if not all(outcomes):
+        raise Waiting
+    return [result for (result,) in outcomes]
 
 
 async def approved(

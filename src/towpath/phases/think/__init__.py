@@ -1,7 +1,8 @@
 """From a goal to an approved plan, with as much thinking as its lane calls for."""
 
-from towpath.engine.run import Run, together
+from towpath.engine.run import Run
 from towpath.phases.audit import audit_docs
+from towpath.phases.gates import side_by_side
 from towpath.phases.think import pages
 from towpath.phases.think.adoption import adopt_plan
 from towpath.phases.think.choices import choose
@@ -29,7 +30,7 @@ __all__ = [
 
 async def prepare(run: Run, scope: Scope) -> Prepared:
     """Nothing is adopted yet, so one milestone can be prepared while another builds."""
-    code_map, _ = await together(inspect(run, scope.commit, scope.name), audit_docs(run, scope.commit))
+    code_map, _ = await side_by_side(inspect(run, scope.commit, scope.name), audit_docs(run, scope.commit))
     known = pages.map_page(code_map) if code_map else ""
     intent = await define(run, scope, known)
     found = await research(run, scope, intent)

@@ -25,7 +25,8 @@ def adopt_plan(run: Run, key: str, plan: Plan) -> None:
         if commands and run.config.checks:
             run.note("The plan's commands are not used, as the project has checks of its own.")
             commands = {}
-        run.record(PlanAdopted(key, briefed(plan), commands, plan.health))
+        earlier = run.state.plan.commands if run.state.plan else {}
+        run.record(PlanAdopted(key, briefed(plan), commands or earlier, plan.health))
     if "test" not in run.state.commands:
         run.note("There is no test command, so only verify, the other checks and review judge a task.")
 

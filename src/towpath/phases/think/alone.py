@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from towpath.engine import documents
 from towpath.engine.run import Run
 from towpath.model.errors import Failed
+from towpath.phases.gates import fingerprint
 from towpath.phases.setup.needs import check_agents
 from towpath.phases.think import Scope, choose_lane, prepare
 from towpath.phases.think.opening import quick_plan
@@ -24,11 +25,10 @@ async def plan_alone(run: Run) -> None:
     else:
         plan = (await prepare(run, Scope("", started.goal, started.base))).plan
     text = plan_text(replace(plan, goal=started.goal))
-    written = run.blobs.put(text.encode())
-    documents.once(run.ledger, f"plan_file/{written}", None, lambda: _write(run, text))
+    documents.once(run.ledger, f"plan_file/{fingerprint(plan)}", str, lambda: _write(run, text))
 
 
-def _write(run: Run, text: str) -> None:
+def _write(run: Run, text: str) -> str:
     """Never over anything: the owner may have edited it."""
     path = Path(run.state.started.subject)
     try:
@@ -38,3 +38,4 @@ def _write(run: Run, text: str) -> None:
     except OSError as error:
         fix = f"Free that path, then `towpath resume {run.id}`. No turn is paid for again."
         raise Failed("plan_not_written", f"{path} cannot be written: {error.strerror}.", fix=fix) from error
+    return str(path)

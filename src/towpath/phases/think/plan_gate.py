@@ -18,7 +18,7 @@ SENSITIVE = re.compile(
     re.IGNORECASE,
 )
 """Signs of authentication, payments, migrations and concurrency. A false alarm costs only a review."""
-CANNOT_FAIL = re.compile(r"(?:^|\|\||;|\|)\s*(?:true|:|exit 0|(?:echo|printf|tee|tail)\b[^;&|\n]*)[\s;]*\Z")
+CANNOT_FAIL = re.compile(r"(?:^|[;|\n])\s*(?:true|:|exit 0|(?:echo|printf|tee|tail)\b[^;&|\n]*)[\s;]*\Z")
 """A command whose last word on the matter is always success."""
 DENIAL = re.compile(
     r"(?:\b(?:no|not|never|without|avoid|instead of)|n['\u2019]t)(?: \w+){0,2} [`'\"]?\Z", re.I
@@ -62,7 +62,8 @@ def _faults(intent: Intent, plan: Plan) -> Iterator[str]:
         if not owners:
             yield f"No task covers the criterion {criterion.id}."
         elif all(map(_cannot_prove, owners)):
-            yield f'Nothing would fail without {criterion.id}: task "{owners[0].id}" {_cannot_prove(owners[0])}.'
+            owner = owners[0]
+            yield f'Nothing would fail without {criterion.id}: task "{owner.id}" {_cannot_prove(owner)}.'
     for task in plan.tasks:
         carried = {each.need for each in task.interfaces if each.carries.strip()}
         for need in (need for need in task.needs if need not in carried):
@@ -72,6 +73,7 @@ def _faults(intent: Intent, plan: Plan) -> Iterator[str]:
             task.brief,
             task.verify or "",
             *task.files,
+            *task.checks,
             *(i.carries for i in task.interfaces),
         )
         yield from broken_vetoes(intent.vetoes, f'Task "{task.id}"', texts)
@@ -87,7 +89,9 @@ def _cannot_prove(task: Task) -> str | None:
         return "has no verify"
     if task.refactor:
         return "is a refactor, whose verify passes already"
-    is_hollow = CANNOT_FAIL.search(task.verify) and not re.search(r"pipefail|set -e", task.verify)
+    is_hollow = CANNOT_FAIL.search(task.verify.strip()) and not re.search(
+        r"pipefail|set -e|exit [^0]", task.verify
+    )
     return "has a verify that cannot fail" if is_hollow else None
 
 

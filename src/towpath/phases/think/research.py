@@ -5,13 +5,13 @@ from functools import partial
 
 from towpath import prompts
 from towpath.engine import documents
-from towpath.engine.run import Run, together
+from towpath.engine.run import Run
 from towpath.engine.turns import Role, Turn
 from towpath.model import digest
 from towpath.model.audit import Quotation
 from towpath.model.thinking import Discoveries, Inquiry, Intent, Research
 from towpath.phases.discuss.changes import take_up
-from towpath.phases.gates import again, consult, refusal
+from towpath.phases.gates import again, consult, refusal, side_by_side
 from towpath.phases.quoting import Sources
 from towpath.phases.think.asking import gist
 from towpath.phases.think.pages import intent_page, research_page
@@ -31,7 +31,7 @@ async def research(run: Run, scope: Scope, intent: Intent) -> Research:
     }
     gate = scope.key("research", intent)
     while True:
-        studies = await together(*(consult(run, "research", turn) for turn in turns.values()))
+        studies = await side_by_side(*(consult(run, "research", turn) for turn in turns.values()))
         found = Research(dict(zip(turns, studies, strict=True)), skipped)
         text = research_page(found)
         change = await take_up(run, "research", gate, text) if turns else None
