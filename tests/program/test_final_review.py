@@ -1,6 +1,7 @@
 import json
 
 import pytest
+
 from support.closer import close, judged
 from support.night import APPROVES, REJECTS, at_first
 from support.programme import by_words

@@ -2,6 +2,7 @@ import json
 from collections import Counter
 
 import pytest
+
 from support.night import code, kill
 from support.programme import GOAL, by_words, charter, feature, milestone, program, roadmap, verdict
 from support.world import eventually, result, writes

@@ -1,4 +1,5 @@
 import pytest
+
 from support.github_server import GitHubServer
 from support.night import code
 from support.programme import GOAL, milestone, program, roadmap
@@ -43,7 +44,7 @@ def test_each_milestone_has_its_own_pull_request_and_the_next_builds_from_the_ta
         ("shipped", f"run-{name}-m{number}") for number in (1, 2)
     ]
     assert (world.towpath("verify").status, world.towpath("verify", f"{name}-m1").status) == (0, 0)
-    assert hosted.tip(f"refs/towpath/{name}-m1/receipts")
+    assert hosted.git("for-each-ref", f"refs/towpath/{name}-m1/receipts")
 
 
 def test_direct_merges_need_nobody(world, hosted):

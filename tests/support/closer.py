@@ -1,4 +1,4 @@
-"""Scripted reviewers for the final review. They suit `thinker`'s plans, and any whose tasks write TASK.txt."""
+"""Scripted agents for the final review. They suit any plan whose tasks write TASK.txt."""
 
 from support.world import result
 

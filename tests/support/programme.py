@@ -1,4 +1,4 @@
-"""A scripted program of three milestones, which builds a shell tool with the commands book, list and cancel."""
+"""A scripted program of three milestones. It builds a shell tool that books, lists and cancels."""
 
 import shlex
 
