@@ -1,7 +1,7 @@
 """The commands that hold a run's lock."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, get_args
 
@@ -19,7 +19,7 @@ from towpath.engine.project import Project
 from towpath.git import Repository
 from towpath.model.config import Lane
 from towpath.model.errors import BadInput
-from towpath.model.events import CancelRequested, Noted, PolicySet
+from towpath.model.events import CancelRequested, Noted, PolicySet, RunEvent
 from towpath.model.shipping import Mode, ShipAsked
 from towpath.phases import launch
 from towpath.phases.conduct import conduct
@@ -121,10 +121,19 @@ def run(
     return begin(project, request, ship, wait=wait, detach=detach)
 
 
-def begin(project: Project, request: launch.Request, ship: Mode | None, *, wait: bool, detach: bool) -> int:
+def begin(
+    project: Project,
+    request: launch.Request,
+    ship: Mode | None,
+    *,
+    wait: bool,
+    detach: bool,
+    opening: Callable[[Ledger], Iterable[RunEvent]] = lambda _: (),
+) -> int:
     since, on_version = time.time(), before_a_run(Path.cwd())
     _check_notifiers(project)
     ledger = launch.start(project, request)
+    ledger.record(*opening(ledger))
     ledger.record(
         *([ShipAsked(ship)] if ship else []), *map(Noted, [*on_version, *notices.failures(project)])
     )
