@@ -1,9 +1,9 @@
 import shlex
 
 import pytest
+
 from support.loops import CODE, SPEC, drafting, loop, roles
 from support.world import awaits, eventually, result, task, writes
-
 from towpath.evidence.drafts import draft_kind, names
 
 DONE = "test -f done.txt"
@@ -124,3 +124,20 @@ def test_what_is_a_draft(path, text, kind):
 def test_naming_a_file():
     assert all(names(text, "a/spec.md") for text in ("Build a/spec.md.", "`spec.md`", "./a/spec.md"))
     assert not any(names(text, "a/spec.md") for text in ("b/spec.md", "my-spec.md", "spec.md.bak"))
+
+
+def test_nothing_ships_until_the_owners_own_commit_builds_it(world):
+    drafting(world)
+    world.git("init", "--bare", str(world.root / "remote.git"))
+    world.git("remote", "add", "origin", str(world.root / "remote.git"))
+    branch = loop(world, DONE, flags=["--ship", "push"]).json["branch"]
+    assert not world.git("ls-remote", "origin")
+
+    world.git("switch", branch)
+    (world.repo / "export.py").write_text(CODE)
+    world.git("add", "export.py")
+    world.git("commit", "-m", "Build export-spec.md")
+    world.git("switch", "--detach")
+    done = world.resume()
+    assert (done.status, done.json["unbuilt"]) == (0, []), done
+    assert branch in world.git("ls-remote", "origin")

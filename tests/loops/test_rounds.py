@@ -1,4 +1,5 @@
 import pytest
+
 from support.loops import loop, roles
 from support.world import awaits, costs, eventually, result, writes
 

@@ -15,7 +15,7 @@ def standing(state: State, errand: actions.Errand) -> tuple[str, str]:
         return "started", "Its end has not been seen."
     if any(asked.decision.key == errand.key for asked in state.open_decisions):
         return "waiting", "The owner has been asked."
-    return "requested", "It has not run."
+    return "requested", "It has not run, and may not before the turn that asked has ended."
 
 
 def errand_data(state: State, errand: actions.Errand) -> dict[str, Any]:

@@ -59,7 +59,7 @@ def _put_off(change: Change) -> list[str]:
     reply = change.run.state.tasks[change.task.id].reply
     sentences = re.split(r"(?<=[.!?])\s+|\n", reply.summary if reply else "")
     said = [f"the coder's summary: {sentence[:300]}" for sentence in sentences if DEFERRAL.search(sentence)]
-    return [*said, *signals(change.diff)][:MOST_SIGNALS]
+    return [*said, *signals(within_bounds(change.diff)[0])][:MOST_SIGNALS]
 
 
 def _earlier(change: Change) -> dict[str, str]:
