@@ -43,6 +43,7 @@ def test_what_later_work_broke_is_patched_once_the_owner_agrees(world):
     done = world.resume()
     assert (done.status, outcomes(done), len(done.tasks)) == (0, {"c1": "met"}, 3), done
     assert "Keep b." in world.prompt(world.turns[-2])
+    assert world.answer("--revoke", "d1").json["error"]["code"] == "past_recall"
     assert not any(turn.startswith("final_reviewer") for turn in world.turns)
 
 

@@ -63,7 +63,7 @@ def test_three_milestones_from_an_empty_folder_killed_in_every_phase(world):
     assert (done.status, standings(done)) == (0, ["built"] * 3), done
     turns = {"planner": 4, "charter": 1, "roadmap": 1, "inspector": 1, "definer": 3, "researcher": 1}
     turns |= {"decider": 1, "plan_reviewer": 9, "second_voice": 9, "rechecker": 1, "coder": 4, "reviewer": 4}
-    turns |= {"final_reviewer": 4, "risk_reviewer": 1}
+    turns |= {"final_reviewer": 4, "risk_reviewer": 1, "auditor": 1}
     assert roles(world) == turns
     assert killed == {*turns, "lane", "patch", "archive"}
     assert [task["attempts"] for task in done.tasks.values()] == [1] * 4
@@ -104,6 +104,7 @@ def test_a_stale_plan_is_made_again_and_what_has_closed_stays(world):
 
     assert code(world.towpath("undo", "m1-book", "--yes", "--json")) == (3, "already_published")
     assert code(world.towpath("abandon", 1, "--json")) == (3, "not_in_hand")
+    assert code(world.answer("--revoke", "d3")) == (3, "past_recall")
     assert code(world.towpath("abandon", 9, "--json")) == (2, "no_milestone")
 
     world.git("switch", "-q", done.json["branch"])

@@ -3,6 +3,7 @@
 from msgspec.structs import replace
 
 from towpath.model import program as p
+from towpath.model.decisions import Decision
 from towpath.model.state import State
 
 
@@ -25,3 +26,12 @@ def apply(state: State, event: p.ProgramEvent) -> None:
             closed, state.plan = state.program.closed_tasks, None
             for progress in (its for its in state.tasks.values() if its.id not in closed):
                 progress.status, progress.reason = "skipped", "its milestone was abandoned"
+
+
+def is_past_recall(state: State, decision: Decision) -> bool:
+    """Whether what it allowed is done, so that another answer would change nothing."""
+    phase, _, rest = decision.key.partition("/")
+    sealed = tuple(name for name, archive in state.archives.items() if archive.seal.on_branch)
+    if phase == "final" and (review := state.final.reviews.get(rest.partition("/")[0])):
+        return review.name in sealed or review != state.final.latest[review.name]
+    return rest.startswith(sealed) or (decision.series or "").startswith(sealed)

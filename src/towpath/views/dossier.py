@@ -96,6 +96,7 @@ def _receipts(state: State, steps: tuple[Step, ...]) -> dict[str, Receipt]:
     trials = {(receipt.tree, receipt.command) for receipt in cited}
     heads = {step.tree for step in steps[-2 if steps and steps[-1].kind == "stamp" else -1 :]}
     every = state.receipts(state.checks)
+    trials |= {(r.tree, r.command) for r in every if r.name.startswith("paid:") and not state.repo}
     return {r.key: r for r in every if r.tree in heads or (r.tree, r.command) in trials}
 
 

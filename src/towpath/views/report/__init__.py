@@ -48,6 +48,7 @@ class Report(Record, frozen=True):
     spent: Tally
     budget_usd: float
     timeline: Timeline
+    paid: tuple[Receipt, ...]
     reviews: tuple[HeadReviewed, ...]
 
 
@@ -85,6 +86,7 @@ def report_of(dossier: Dossier, coverage: Coverage) -> Report:
         rulings=dossier.rulings,
         spent=dossier.spent,
         budget_usd=dossier.budget_usd,
+        paid=tuple(each for each in dossier.receipts.values() if each.name.startswith("paid:")),
         timeline=timeline_of(dossier.spans),
         reviews=dossier.reviews,
     )
