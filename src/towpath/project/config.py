@@ -44,6 +44,7 @@ def check_config(config: Config) -> None:
         _role_faults,
         action_faults,
         _workspace_faults,
+        _surface_faults,
         _paid_faults,
     ):
         for cause, fix in check(config):
@@ -124,6 +125,12 @@ def _workspace_faults(config: Config) -> Faults:
             fix = 'Give a path from the repository\'s root, as in copy = [".env"].'
             yield f"workspace.copy: {entry!r} is not among the repository's files", fix
     yield from _variable_faults("workspace", config.workspace.env)
+
+
+def _surface_faults(config: Config) -> Faults:
+    for glob in config.plan_review.surfaces:
+        if fault := glob_fault(glob):
+            yield f"plan_review.surfaces: {glob!r} {fault}", 'Write globs, as in surfaces = ["*.tsx"].'
 
 
 def _paid_faults(config: Config) -> Faults:
