@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 
 from towpath.engine.checks import base_receipt
 from towpath.engine.run import together
@@ -59,7 +60,11 @@ def _is_at_stake(suite: Suite, change: Change, name: str) -> bool:
         return False
     if suite.is_scoped(name):
         return bool((change.of_kind("test") or change.inline_tests) and change.scope(change.patch.base))
-    return bool(base_receipt(suite.run, name)) or change.patch.base != suite.run.state.started.base
+    state = suite.run.state
+    if base_receipt(suite.run, name) or name in state.program.commands:
+        return True
+    archives = (entry.commit for entry in takewhile(lambda entry: entry.kind == "archive", state.entries))
+    return change.patch.base not in (state.started.base, *archives)
 
 
 @dataclass(frozen=True)
