@@ -1,5 +1,6 @@
 import pytest
 
+from support.thinker import think
 from support.world import awaits, costs, eventually, result, task
 
 PORT = {"answer": "On 8080.", "citations": [{"path": "app.py", "quote": "PORT = 8080"}]}
@@ -123,6 +124,17 @@ def test_a_plan_that_waits_for_approval_is_made_again(shop):
     ask(shop, "And now?")
     assert len(shop.resume().tasks) == 4
     assert (shop.turns.count("planner.run.1"), shop.turns.count("reviser.run.1")) == (2, 2)
+
+
+def test_a_gate_that_is_behind_the_run_hears_nothing_new(shop):
+    think(shop).script("adviser", result(change("define")))
+    weighs(shop, True)
+    assert shop.towpath("plan", "Book rooms", "--unattended").status == 0
+    ask(shop, "Should it be 9000?")
+    done = shop.resume()
+    assert (done.status, done.json["pending_changes"]) == (0, {}), done
+    assert "Set PORT to 9000." in shop.prompt("planner.run.1", 3)
+    assert shop.turns.count("definer.run.1") == 1
 
 
 def test_a_cancelled_run_answers_and_takes_no_change(shop):

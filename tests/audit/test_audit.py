@@ -1,6 +1,7 @@
 import pytest
 
 from support.repos import commit
+from support.thinker import think
 from support.world import costs, result, task, writes
 from towpath.git import Repository
 from towpath.model.audit import Audit, Claim, Drift
@@ -177,6 +178,15 @@ def test_a_fix_that_is_not_borne_out_stays_queued_and_blocks_nothing(shop, rulin
     done = shop.build(task("docs", brief=f"Mend {name}."))
     assert (done.status, standings(shop)) == (0, [ruling])
     assert any("queued" in note for note in done.json["notes"])
+
+
+def test_drift_that_a_build_finds_holds_nothing_and_is_ruled_on_for_free(shop):
+    finds(think(shop), readme(PORT))
+    shop.script("definer", "exit 0")
+    done = shop.towpath("run", "Book rooms", "--lane", "standard", "--json")
+    assert "definer.run.1" in shop.turns and any("towpath audit" in note for note in done.json["notes"])
+    assert not any("port 80" in each["question"] for each in done.json["decisions"])
+    assert (audit(shop).status, shop.turns.count("auditor.run.1")) == (4, 1)
 
 
 def test_a_plan_file_pays_for_no_check_that_it_did_not_ask_for(shop):

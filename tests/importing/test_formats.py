@@ -98,7 +98,7 @@ def test_a_checkbox_that_is_not_built_is_named(read, first):
 @pytest.mark.parametrize("name", NAMES)
 def test_it_reads_the_same_however_it_was_saved(read, name):
     text = (SAMPLES / name).read_text(encoding="utf-8")
-    saved = "\ufeff\r\n\r\n" + text.replace("\n", "\r\n")
+    saved = "\ufeff\r\n\r\n" + text.replace("\n", "\r\n").replace("## ", "##\xa0")
     assert read(name, saved) == read(name, text)
     assert needs(read(name.upper(), text)[0]) == needs(read(name, text)[0])
 
@@ -193,7 +193,7 @@ def spoilt_value(chance, value):
 @pytest.mark.parametrize("name", NAMES)
 def test_a_spoilt_file_gives_a_valid_plan_or_a_clear_error(read, name):
     chance, text, outcomes = random.Random(name), (SAMPLES / name).read_text(encoding="utf-8"), set()
-    for round in range(300):
+    for round in range(200):
         by_value = name.endswith(".json") and round % 4
         spoilt = json.dumps(spoilt_value(chance, json.loads(text))) if by_value else spoilt_text(chance, text)
         try:

@@ -2,13 +2,10 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from itertools import islice
 from unicodedata import normalize
 
 from towpath.git import Repository
 from towpath.model.audit import Cited, Quotation
-
-MOST_FAULTS = 10
 
 
 class Sources:
@@ -39,8 +36,3 @@ class Sources:
                 yield f"It cites {each.path!r:.200}, which does not exist."
             elif not self.line(each.path, each.quote):
                 yield f"The words {each.quote!r:.200} are not in {each.path}."
-
-
-def first_faults(faults: Iterable[str]) -> str | None:
-    """As a turn's gate gives them."""
-    return " ".join(islice(faults, MOST_FAULTS)) or None

@@ -12,7 +12,7 @@ from towpath.model.audit import Drift, DriftMended, Recheck, Rechecks
 from towpath.phases.audit.gate import recheck_faults
 from towpath.phases.audit.register import drift_of
 from towpath.phases.audit.shelf import sources_at
-from towpath.phases.quoting import first_faults
+from towpath.phases.gates import refusal
 
 RECHECKER = Role("auditor", Rechecks)
 MOST_OFFERED = 30
@@ -41,7 +41,7 @@ async def _recheck(run: Run, key: str, tried: dict[str, Drift]) -> tuple[Recheck
     sources = sources_at(run, run.state.tip)
     turn = Turn(key, RECHECKER, partial(prompts.render, "audit_again", drift=tried.values()), sources.commit)
     try:
-        reply = await take(run, turn.gated(lambda given: first_faults(recheck_faults(given, tried, sources))))
+        reply = await take(run, turn.gated(lambda given: refusal(recheck_faults(given, tried, sources))))
     except OutOfMoney:
         run.note("No money was left to check the docs fixes, so they stay queued.")
         return ()

@@ -14,7 +14,8 @@ from towpath.model.audit import DOCUMENT, Audit, Audited, AuditReport, DocsAudit
 from towpath.phases.audit.gate import audit_faults
 from towpath.phases.audit.register import close_vanished, drift_of, enter
 from towpath.phases.audit.shelf import DECISIONS, batches, docs_in, sources_at
-from towpath.phases.quoting import Sources, first_faults
+from towpath.phases.gates import refusal
+from towpath.phases.quoting import Sources
 from towpath.views import one_line
 
 AUDITOR = Role("auditor", Audit)
@@ -51,7 +52,7 @@ async def _audit(run: Run, sources: Sources, paths: list[str]) -> Audit | str:
         known = documents.once(run.ledger, f"{key}/known", list[Drift], partial(_known, run, sources, paths))
         prompt = partial(prompts.render, "auditor", paths=paths, decisions=decisions, known=known)
         turn = Turn(key, AUDITOR, prompt, sources.commit)
-        reply = await take(run, turn.gated(lambda it: first_faults(audit_faults(it, paths, known, sources))))
+        reply = await take(run, turn.gated(lambda it: refusal(audit_faults(it, paths, known, sources))))
         if reply.result is None or reply.failure:
             return f"The auditor gave no usable result. {reply.failure}"
         audit = reply.result

@@ -25,7 +25,8 @@ from towpath.model.state import State
 from towpath.phases.conduct import open_run
 from towpath.phases.discuss.record import record_of
 from towpath.phases.discuss.transcript import publish, transcript
-from towpath.phases.quoting import Sources, first_faults
+from towpath.phases.gates import refusal
+from towpath.phases.quoting import Sources
 from towpath.workspaces import Pool
 
 ADVISER = Role("adviser", Advice)
@@ -69,7 +70,7 @@ async def _answer(ledger: Ledger, name: str, earlier: list[Discussed], question:
     said = transcript(discussion, earlier)
     prompt = partial(prompts.render, "adviser", record=record, thread=said, question=question)
     turn = Turn(f"{TURNS}{digest(name, thread, question, commit)}", ADVISER, prompt, commit)
-    reply = await take(run, turn.gated(lambda advice: first_faults(_faults(advice, sources))))
+    reply = await take(run, turn.gated(lambda advice: refusal(_faults(advice, sources))))
     if (advice := reply.result) is None or reply.failure:
         raise Failed("no_answer", f"The adviser gave no usable answer. {reply.failure}", fix="Ask again.")
     cited = tuple(map(sources.cite, advice.citations))

@@ -64,7 +64,7 @@ class Outline:
 
 
 def read_outline(path: Path) -> Outline:
-    text = read_text(path)
+    text = read_text(path).replace("\N{NO-BREAK SPACE}", " ")
     if len(text) > MOST_CHARACTERS or text.count("\n") > MOST_LINES:
         message = f"{path} is over the limit of {MOST_CHARACTERS:,} characters or {MOST_LINES:,} lines."
         raise BadInput("file_too_large", message, fix="Split it into several runs.")

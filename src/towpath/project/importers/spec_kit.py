@@ -48,7 +48,7 @@ def _phases(sections: list[Section]) -> list[list[Section]]:
         if section.level <= 2 or PHASE.match(section.title):
             phases.append([])
         phases[-1].append(section)
-    return phases
+    return [phase for phase in phases if any(map(_tasks, phase))]
 
 
 class Order:
@@ -75,7 +75,7 @@ class Order:
                 items += made
         if story:
             self.stories[story] = last
-        elif items:
+        else:
             self.shared, self.stories = last, {}
         return items
 
