@@ -90,7 +90,11 @@ def opening(project: Project, request: Request) -> tuple[RunStarted, list[str]]:
     if until := request.until:
         notes += [f"The loop runs this command to see if it is done: {each}" for each in until.commands]
         notes += [f"A judge rules on this sentence, which is never run: {each}" for each in until.sentences]
-    elif not request.plan and not request.unattended and config.decisions.get("plan") != "recommended":
+    elif (
+        request.kind != "audit"
+        and not (request.plan or request.unattended)
+        and config.decisions.get("plan") != "recommended"
+    ):
         notes.append("Work of more than two tasks will wait for your approval, unless you add --unattended.")
     run = f"{time.strftime('%m%d')}-{secrets.token_hex(3)}"
     words = "-".join(re.findall(r"[a-z0-9]+", request.goal[:200].lower())[:4])[:30].strip("-")
