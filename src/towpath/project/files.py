@@ -116,7 +116,7 @@ def _type_in_words(names: re.Match[str]) -> str:
 
 
 def _fix_for_key(key: str, fields: Mapping[str, Any], homes: Mapping[str, str]) -> str:
-    if key in homes:
+    if key in homes and key.removesuffix("s") not in fields:
         return f"{key!r} belongs {homes[key]}."
     if near := nearest(key, fields):
         return f"Did you mean {near!r}?"
