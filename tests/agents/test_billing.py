@@ -4,8 +4,8 @@ import os
 from unittest import mock
 
 import pytest
-from support.model_server import Error
 
+from support.model_server import Error
 from towpath.agents.billing import billed
 
 SUBSCRIPTION = {

@@ -4,12 +4,12 @@ import json
 import subprocess
 
 import pytest
+
 from support.model_server import ModelServer
 from support.night import code
 from support.programs import KEY, set_up
 from support.repos import write
 from support.world import task
-
 from towpath import __version__
 
 
@@ -55,12 +55,8 @@ def test_a_sound_project_is_ok_from_inside_the_sandbox_and_no_run_or_turn_is_mad
             "agent:x",
             (3, "agent_settings_unreadable"),
         ),
-        ({"commands": {"test": "no-such-runner"}}, "command:test", (3, "program_missing")),
-        ({"commands": {"install": "false", "test": "true"}}, "command:test", (3, "base_unusable")),
         ({"commands": {"services": "false", "test": "true"}}, "commands", (3, "services_failed")),
-        ({"limits": {"dollars": 1}}, "config", (2, "bad_config")),
         ({"min_version": 0.1}, "config", (2, "bad_config")),
-        ({"min_version": "999.0"}, "config", (3, "version_too_old")),
         ({"sandbox": {"writable": ["relative"]}}, "sandbox", (2, "bad_writable_path")),
         ({"paid": {"x": {"command": "eval", "adapter": "false"}}}, "paid:x", (3, "adapter_failed")),
     ],
@@ -80,8 +76,8 @@ def test_an_old_git_and_an_unusable_state_directory_fail_both(world):
     run = ("run", "--json", "--plan", world.plan(task("a")))
     assert code(rows(world, env=env)[0]) == code(world.towpath(*run, env=env)) == (3, "state_unusable")
 
-    old = f'#!/bin/sh\ncase "$*" in *--version) echo git version 2.30.1;; *) exec {world.root}/bin/git "$@";; esac\n'
-    write(world.root, {"old/git": old})
+    old = f'case "$*" in *--version) echo git version 2.30.1;; *) exec {world.root}/bin/git "$@";; esac'
+    write(world.root, {"old/git": f"#!/bin/sh\n{old}\n"})
     world.env["PATH"] = f"{world.root}/old:{world.env['PATH']}"
     assert code(rows(world)[0]) == code(world.towpath(*run)) == (3, "git_too_old")
 

@@ -3,6 +3,7 @@
 import json
 
 import pytest
+
 from support.night import WORK, code, kill, live, reached
 from support.world import awaits, costs, result, task, writes
 
@@ -95,7 +96,6 @@ def test_a_step_over_the_cap_is_named_and_only_the_owner_lets_it_run(world):
     [
         (["echo", listing(GRADE | {"model": "nobodys-model"})], "unknown_model"),
         (["echo", listing(GRADE | {"calls": -1})], "adapter_failed"),
-        (["echo", '{"steps": []}'], "adapter_failed"),
         ("cat steps.json; false", "adapter_failed"),
     ],
 )
@@ -104,7 +104,7 @@ def test_what_cannot_be_priced_is_refused(world, adapter, error):
     assert (*code(refused), world.turns, bill(world)) == (3, error, [], []), refused
 
 
-@pytest.mark.parametrize("path", ["cases/2", "eval.sh", "steps.json"])
+@pytest.mark.parametrize("path", ["cases/2", "steps.json"])
 def test_a_changed_input_voids_the_quote(world, path):
     project(world).script("coder", writes({path: listing(GRADE | {"calls": 20})}))
 

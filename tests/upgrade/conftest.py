@@ -11,10 +11,10 @@ import venv
 from pathlib import Path
 
 import pytest
-from support.repos import commit, git, make_repo, write
-from support.world import Done, task
 
 import towpath
+from support.repos import commit, git, make_repo, write
+from support.world import Done, task
 
 PYPROJECT = """
 [build-system]

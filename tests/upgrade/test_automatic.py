@@ -3,6 +3,7 @@
 from itertools import product
 
 import pytest
+
 from support.night import code
 from support.repos import commit, write
 from support.world import eventually

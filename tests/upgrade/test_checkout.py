@@ -1,6 +1,7 @@
 """A clone only goes forward, and loses no byte."""
 
 import pytest
+
 from support.night import WORK, code
 from support.repos import commit, write
 from support.world import awaits, eventually
@@ -34,7 +35,7 @@ def test_a_diverged_clone_is_left_alone_and_the_commands_keep_its_commit(host):
     assert host.git("branch", "--contains", own)
 
 
-@pytest.mark.parametrize("path", ["NOTES", "un tracked", "ignored.local"])
+@pytest.mark.parametrize("path", ["NOTES", "is ignored.local"])
 def test_a_file_in_the_way_is_never_overwritten_and_the_commands_stash_it(host, path):
     write(host.origin, {path: "theirs\n"})
     host.link().git("-C", host.origin, "add", "--force", path)

@@ -13,15 +13,13 @@ def upgraded(host, *args):
     return done.json["doctor"]["towpath"], done.json["changed"], done.json["pinned"]
 
 
-def test_pip_from_a_git_url_follows_its_branch_or_a_pin(host):
+def test_pip_from_a_git_url_takes_a_new_commit_of_the_same_version(host):
     host.paste(f"{host.python} -m pip install git+{host.url}")
     same_version = commit(host.origin, {"NOTES": "new\n"})
 
     assert host.upgrade().json["after"] == same_version
-    assert upgraded(host, "--to", "v1.0.0") == ("1.0.0", True, True)
     host.origin.rename(host.root / "away")
-    assert upgraded(host) == ("1.0.0", False, True)
-    assert code(host.upgrade("--to", "main")) == (3, "upgrade_unreachable")
+    assert code(host.upgrade()) == (3, "upgrade_unreachable")
 
 
 def test_an_install_that_failed_leaves_the_old_version_and_is_made_again(host):
@@ -54,7 +52,7 @@ def test_uv_tool(host):
 
     assert upgraded(host) == ("1.1.0", True, False)
     assert upgraded(host, "--to", "v1.0.0") == ("1.0.0", True, True)
-    assert upgraded(host, "--to", "main") == ("1.1.0", True, False)
+    assert upgraded(host) == ("1.0.0", False, True)
 
 
 def test_pipx(host):

@@ -36,7 +36,7 @@ def billed(agent: Agent) -> str | None:
         case "opencode":
             return _opencode(agent)
     given = ", ".join(f"${name}" for name in agent.env if os.environ.get(name))
-    return f"whatever it does with {given}" if given else "no key of ours: it is given none"
+    return f"the key in {given}" if given else "only what it finds itself, as it is given no key"
 
 
 def _claude() -> str | None:

@@ -57,15 +57,19 @@ def _command_faults(config: Config) -> Faults:
         check = name.removesuffix("_scoped")
         if not re.fullmatch(r"\w[\w.:-]*", name):
             yield f"commands: {name!r} is not a name", "Use letters, digits, '-' and '_'."
-        if _is_blank(command):
-            yield f"commands.{name}: the command is empty", "Write the command, or remove the line."
-        if isinstance(command, str) and re.match(r"[^'\"]*\xa0", command):
-            yield f"commands.{name}: it holds a no-break space", "Type the command again, with plain spaces."
+        yield from _text_faults(f"commands.{name}", command)
         if check != name and check not in config.checks:
             yield f"commands.{name}: there is no check {check!r}", f"Add the full check, or remove {name}."
         if check == name and name not in known:
             for meant in (each for each in known if _is_slip(name.lower(), each)):
                 yield f"commands: {name!r} is nearly {meant!r}", f"Write {meant!r}, or a name unlike it."
+
+
+def _text_faults(place: str, command: Sequence[str]) -> Faults:
+    if _is_blank(command):
+        yield f"{place}: the command is empty", "Write the command, or remove the line."
+    if isinstance(command, str) and re.match(r"[^'\"]*\xa0", command):
+        yield f"{place}: it holds a no-break space", "Type the command again, with plain spaces."
 
 
 def _is_blank(command: Sequence[str]) -> bool:
@@ -137,8 +141,9 @@ def _paid_faults(config: Config) -> Faults:
     for name, check in config.paid.items():
         if not re.fullmatch(r"\w[\w.-]*", name):
             yield f"paid: {name!r} is not a name", "Use letters, digits, '-' and '_'."
-        if any(_is_blank(each) for each in (check.command, check.adapter, check.sample) if each is not None):
-            yield f"paid.{name}: a command is empty", "Write the command, or remove the line."
+        for key in ("command", "adapter", "sample"):
+            if (text := getattr(check, key)) is not None:
+                yield from _text_faults(f"paid.{name}.{key}", text)
         for glob in check.inputs:
             if fault := glob_fault(glob):
                 yield f"paid.{name}.inputs: {glob!r} {fault}", 'Write globs, as in inputs = ["evals/**"].'

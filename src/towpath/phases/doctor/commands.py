@@ -25,6 +25,7 @@ from towpath.phases.paid.pricing import dollars, quote_on
 from towpath.phases.setup import try_base
 from towpath.phases.setup.cache import DOCTOR
 from towpath.phases.setup.diagnosis import refusal_for
+from towpath.views import counted
 from towpath.workspaces.disk import remove
 
 
@@ -71,7 +72,7 @@ def _row(run: Run, verdict: Verdict) -> Row:
     if refusal := refusal_for(run, verdict):
         return Row.failed(name, refusal)
     if verdict.passed:
-        tests = f", {verdict.ran} tests" * bool(verdict.ran)
+        tests = f", {counted(verdict.ran, 'test')}" * bool(verdict.ran)
         return Row(name, "pass", f"{shell_text(receipt.command)} ({receipt.seconds:.1f} s{tests})")
     cause = (
         ""

@@ -83,10 +83,9 @@ async def receipt_of(run: Run, key: str) -> Receipt:
 def _receipt(run: Run, started: TurnStarted, ended: TurnEnded) -> Receipt:
     job, failure = msgspec.msgpack.decode(run.blobs.read(started.job), type=TurnJob), ended.report.failure
     exited = failure and re.match(r"exit status (\d+)", failure.detail)
+    incomplete = failure.detail or "was stopped" if failure and not exited else None
     if (spent := ended.report.usage.usd or 0) > started.usd:
         incomplete = f"spent {dollars(spent)}, where {dollars(started.usd)} was allowed"
-    else:
-        incomplete = failure.detail or "was stopped" if failure and not exited else None
     return Receipt(
         key=started.key,
         name=started.agent,

@@ -50,4 +50,5 @@ def _adding(folder: Path) -> str:
 
 
 def installing(package: str) -> str:
-    return f"{'brew' if sys.platform == 'darwin' else 'sudo apt-get'} install {package}"
+    manager = "brew" if sys.platform == "darwin" else "sudo apt-get" if os.geteuid() else "apt-get"
+    return f"{manager} install {package}"

@@ -34,11 +34,11 @@ def upgrade(to: str | None, seconds: float) -> Outcome:
             "bad_ref", f"{to!r:.80} is not a tag, a commit or a branch.", fix="towpath upgrade --help"
         )
     with locks.alone() as held:
-        if not to and (outcome := pinned()):
-            return outcome
         installer = Installer.find(held)
         if clone := _clone(installer):
             return _from_clone(Checkout(clone, seconds, held), installer, to)
+        if not to and (outcome := pinned()):
+            return outcome
         if installer and installer.origin.vcs_info.get("vcs") == "git":
             return _from_url(installer, Remote(installer.origin.url, seconds), to)
     fix = "Install it again from a clone or a git URL, as in `pipx install --force git+URL`."
@@ -77,7 +77,7 @@ def _from_clone(checkout: Checkout, installer: Installer | None, to: str | None)
     installed = note.read_text() if note.exists() else None
     if to:
         checkout.go_to(to)
-    else:
+    elif checkout.branch:
         checkout.advance()
     if installer and installed != checkout.head:
         is_same = checkout.git.run(
