@@ -142,3 +142,15 @@ def test_a_standard_run_is_archived_beside_its_receipts_and_teaches_the_next(wor
         f"In {folder}, plan.md is missing.",
         "In archive/002-book-rooms, manifest.json was altered.",
     ]
+
+
+def test_lessons_are_of_repeated_failures_and_are_capped(world):
+    world.project(limits={"attempts": 2})
+    finding = {"kind": "correctness", "title": "Wrong. " * 200, "path": "FILE"}
+    rejects = result({"findings": [finding]}).replace("FILE", "'$TOWPATH_TASK'.txt")
+    world.script("reviewer", rejects)
+    world.script("reviewer.once.2", APPROVES)
+    assert world.build(task("once"), *(task(f"t{number}") for number in range(9))).status == 1
+    world.towpath("run", "Try again")
+    taught = [line for line in world.prompt("planner.run.1").splitlines() if "Work went back 2 times" in line]
+    assert len(taught) == 8 and max(map(len, taught)) < 330 and "once.txt" not in "".join(taught)

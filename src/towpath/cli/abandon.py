@@ -2,8 +2,7 @@
 
 import click
 
-from towpath.cli.output import json_option, show
-from towpath.cli.steering import run_option
+from towpath.cli.output import json_option, run_option, show
 from towpath.engine.ledger import Ledger
 from towpath.engine.steering import checked_note
 from towpath.model.errors import BadInput, Refused

@@ -4,6 +4,7 @@ from msgspec.structs import replace
 
 from towpath.model import program as p
 from towpath.model.decisions import Decision
+from towpath.model.final_review import AgendaSet
 from towpath.model.state import State
 
 
@@ -24,6 +25,7 @@ def apply(state: State, event: p.ProgramEvent) -> None:
             state.epoch += 1
         case p.MilestoneEnded(standing="abandoned"):
             closed, state.plan = state.program.closed_tasks, None
+            state.final.apply(AgendaSet(""))
             for progress in (its for its in state.tasks.values() if its.id not in closed):
                 progress.status, progress.reason = "skipped", "its milestone was abandoned"
 

@@ -27,7 +27,8 @@ def preview(ledger: Ledger, task: str | None, phase: str | None) -> Undoing:
     require_built(state)
     chosen = state.dependants([task_named(state, task).id]) if task else list(state.tasks)
     closed = state.program.closed_tasks
-    if task in closed or (closed and not state.program.ahead and not task):
+    is_between = state.program.stages and all(each.name in state.archives for each in state.program.ahead[:1])
+    if task in closed or (is_between and not task):
         message = "That work belongs to a milestone that has closed, and so it stays."
         raise Refused("already_published", message, fix=f'towpath tell TASK "WHAT TO DO" --run {state.id}')
     chosen = [name for name in chosen if name not in closed]

@@ -18,14 +18,15 @@ from towpath.phases.program.roadmap import slice_the_rest
 async def carry_out(run: Run) -> None:
     """What has ended is never played again."""
     program, charter = run.state.program, await charter_of(run)
-    if program.roadmaps and not program.ahead:
-        await finish(run)  # The owner may have added to it since, or asked to ship it.
-        await handover.hand_over(run)
     while True:
         if program.ahead and program.ahead[0].abandoned_for is not None:
             await closing.give_up(run, charter, program.ahead[0])
         await slice_the_rest(run, charter)
-        if not program.ahead or not await _see_through(run, charter, program.ahead[0]):
+        if not program.ahead:  # The owner may have added to it since its end, or asked to ship it.
+            await finish(run)
+            await handover.hand_over(run)
+            return
+        if not await _see_through(run, charter, program.ahead[0]) or not program.ahead:
             return
 
 
