@@ -48,3 +48,12 @@ class Voices:
 
 def both(version, *lenses):
     return sorted(f"{role}.{lens}.{version}" for role in ROLES for lens in lenses)
+
+
+def outcomes(done):
+    return {each["id"]: each["outcome"] for each in done.json["plan_review"]["findings"]}
+
+
+def decision_on(done, item):
+    name = next(each["decision"] for each in done.json["plan_review"]["findings"] if each["id"] == item)
+    return next(each for each in done.json["decisions"] if each["id"] == name)

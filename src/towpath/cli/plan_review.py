@@ -16,7 +16,6 @@ from towpath.phases import launch
 from towpath.phases.plan_review import commands
 from towpath.phases.plan_review.outline import Outline
 from towpath.phases.plan_review.revision import Revision
-from towpath.views.plan_review import design_words
 from towpath.views.plan_review_forecast import Forecast
 
 
@@ -47,7 +46,7 @@ def review(
     **how: Any,
 ) -> int:
     """Review a Markdown plan or a plan file, or go on with its review."""
-    outline, why = file and Outline.read(file), why.strip()
+    outline, why = Outline.read(file) if file else None, why.strip()
     agreements = dict.fromkeys(agreed, True) | dict.fromkeys(disputed, False)
     project = Project(launch.repository_at(Path.cwd()) if file else Repository.discover(Path.cwd()))
     ledger = Ledger.find(run) if run or not file else next(commands.reviewing(project, file, outline), None)
@@ -59,17 +58,19 @@ def review(
             )
         if ledger and is_same and not why:
             commands.going_on(ledger, "", {})  # Starting afresh is no way round an answer.
-        goal = f"Review the plan in {file.name}"
         request = launch.Request(
-            goal, None, None, how["unattended"], kind="plan_review", subject=str(file.resolve())
+            f"Review the plan in {file.name}",
+            unattended=how["unattended"],
+            overrides=driving.given({"usd": how["usd"], "parallel": how["parallel"]}),
+            kind="plan_review",
+            subject=str(file.resolve()),
         )
-        ledger = commands.start(project, request, outline, design, why)
-        progress(design_words(commands.current(ledger.state).latest))
-        return _go_on(ledger, how)
+        opening = commands.opening(project.repo, request.subject, outline, design, why)
+        return driving.begin(project, request, None, wait=how["wait"], detach=how["detach"], opening=opening)
     assert ledger
     if not is_same or design not in (None, commands.current(ledger.state).latest.design.override):
         flag = f" --design {design}" * bool(design)
-        fix = f"`towpath plan revise {file or 'FILE'}{flag} --run {ledger.id}` keeps your answers; --fresh does not."
+        fix = f"`towpath plan revise {file or 'FILE'}{flag} --run {ledger.id}`; or start anew, with --fresh."
         raise Refused("plan_changed", f"Run {ledger.id} reviewed another version of this plan.", fix=fix)
     with ledger.commanding():
         ledger.record(*commands.going_on(ledger, why, agreements))

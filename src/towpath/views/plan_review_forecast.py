@@ -11,8 +11,6 @@ from towpath.views.plan_review import design_words
 
 
 class Forecast:
-    """Made before the version is recorded."""
-
     def __init__(self, state: State, version: PlanSubmitted) -> None:
         self.version, accounts = version, state.accounts
         self.reruns = [lens for lens in version.lenses if version.opened[lens] == version.version]

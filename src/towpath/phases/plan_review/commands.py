@@ -1,11 +1,12 @@
 """What the owner asks of a review. Each request is recorded whole, or refused with nothing changed."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from towpath.engine.ledger import Ledger
 from towpath.engine.project import Project
+from towpath.git import Repository
 from towpath.model.errors import BadInput, Refused, TowpathError
 from towpath.model.plan_review import (
     ALONE,
@@ -15,10 +16,9 @@ from towpath.model.plan_review import (
     Deviated,
     DraftAsked,
     PlanReview,
-    ReviewEvent,
+    PlanReviewEvent,
 )
 from towpath.model.state import State
-from towpath.phases import launch
 from towpath.phases.plan_review import revision as revisions
 from towpath.phases.plan_review.outline import Outline
 from towpath.phases.plan_review.reality import Reality
@@ -28,18 +28,16 @@ from towpath.views.matters import Matter, matters
 RECENT_RUNS = 100
 
 
-def start(
-    project: Project, request: launch.Request, outline: Outline, design: Depth | None, deviation: str
-) -> Ledger:
-    commit = project.repo.resolve("HEAD") or project.repo.empty_tree
-    doubts = Reality(outline, project.repo, commit).doubts()
-    revisions.require_real(request.subject, [] if deviation else doubts)
-    ledger = launch.start(project, request)
-    first = revisions.first_version(
-        ledger, ALONE, outline, request.subject, ledger.state.started.base, design
-    )
-    ledger.record(first, *[Deviated(1, deviation, revisions.excusing(doubts), review=ALONE)] * bool(doubts))
-    return ledger
+def opening(
+    repo: Repository, file: str, outline: Outline, design: Depth | None, deviation: str
+) -> Callable[[Ledger], list[PlanReviewEvent]]:
+    """The first events of a review. A plan that fails the reality check is refused before there is a run."""
+    doubts = Reality(outline, repo, repo.resolve("HEAD") or repo.empty_tree).doubts()
+    revisions.require_real(file, [] if deviation else doubts)
+    return lambda ledger: [
+        revisions.first_version(ledger, ALONE, outline, file, ledger.state.started.base, design),
+        *[Deviated(1, deviation, revisions.excusing(doubts), review=ALONE)] * bool(deviation),
+    ]
 
 
 def reviewing(project: Project, path: Path, outline: Outline | None = None) -> Iterator[Ledger]:
@@ -58,7 +56,7 @@ def is_latest(ledger: Ledger, outline: Outline) -> bool:
 
 
 def commit_for(ledger: Ledger) -> str:
-    """A review on its own follows the owner's commits, since one may hold the receipt that a figure lacked."""
+    """A review on its own follows the owner's commits, as one may hold the receipt that a figure lacked."""
     state = ledger.state
     return (ledger.repo.resolve("HEAD") if ALONE in state.reviews else None) or state.tip
 
@@ -69,10 +67,10 @@ def current(state: State) -> PlanReview:
     return list(state.reviews.values())[-1]
 
 
-def going_on(ledger: Ledger, deviation: str, agreements: dict[str, bool]) -> list[ReviewEvent]:
+def going_on(ledger: Ledger, deviation: str, agreements: dict[str, bool]) -> list[PlanReviewEvent]:
     """With the plan as it is."""
     state, review = ledger.state, current(ledger.state)
-    events: list[ReviewEvent] = [_agreement(state, review, *each) for each in agreements.items()]
+    events: list[PlanReviewEvent] = [_agreement(state, review, *each) for each in agreements.items()]
     latest, owed = review.latest, matters(state, review, "owed")
     if owed and not deviation:
         message, fix = revisions.unchanged(state.id, review, owed)
@@ -90,7 +88,7 @@ def going_on(ledger: Ledger, deviation: str, agreements: dict[str, bool]) -> lis
     return events
 
 
-def drafting(ledger: Ledger) -> list[ReviewEvent]:
+def drafting(ledger: Ledger) -> list[PlanReviewEvent]:
     state, review = ledger.state, current(ledger.state)
     _require_open(state, review)
     if not matters(state, review, "owed"):
@@ -98,7 +96,7 @@ def drafting(ledger: Ledger) -> list[ReviewEvent]:
     return [DraftAsked(review.latest.version, review=review.name, by="owner")]
 
 
-def revising(revision: Revision, file: str, deviation: str) -> list[ReviewEvent]:
+def revising(revision: Revision, file: str, deviation: str) -> list[PlanReviewEvent]:
     state, review = revision.ledger.state, revision.review
     _require_open(state, review)
     if review.name != ALONE and not revision.outline.plan:
@@ -114,7 +112,8 @@ def revising(revision: Revision, file: str, deviation: str) -> list[ReviewEvent]
         message = "\n  ".join(["The revision drops what was accepted:", *losses])
         raise Refused("obligation_dropped", message, fix=fix)
     revisions.require_real(file, [] if deviation else revision.doubts)
-    return revision.events(file, deviation, by_owner=True)
+    submitted, excuses = revision.submitted(file, "owner"), revisions.excusing(revision.doubts)
+    return [submitted, *[Deviated(submitted.version, deviation, excuses, review=review.name)] * bool(excuses)]
 
 
 def named(state: State, names: Sequence[str], *outcomes: str) -> list[Matter]:

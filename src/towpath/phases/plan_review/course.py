@@ -88,7 +88,7 @@ def _approval(run: Run, review: PlanReview, plan: Plan) -> Decision:
     return Decision(
         key=f"plan_review/approval/{version}/{fingerprint(plan)}",
         phase="plan_review",
-        question=f"Approve version {version} of the plan, as {counted(len(plan.tasks), 'task')} with {obligations}?",
+        question=f"Approve version {version}, as {counted(len(plan.tasks), 'task')} with {obligations}?",
         options={"a": "Approve it", "b": "Not yet: I will revise it"},
         recommended="a",
         reason="Every finding is settled."

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from msgspec.structs import replace
 
@@ -20,6 +21,7 @@ from towpath.phases.plan_review.reality import Doubt
 from towpath.phases.plan_review.revision import Revision, listed
 from towpath.project.plans import plan_faults
 from towpath.views.matters import Matter, matters
+from towpath.views.plan_review_forecast import Forecast
 
 PLAN_REVISER, TEXT_REVISER = Role("reviser", Plan), Role("reviser", Redraft)
 EXPORTER = Role("planner", Plan)
@@ -66,18 +68,17 @@ async def draft(run: Run, review: PlanReview, intent: str, doubts: list[Doubt], 
         doubts=listed("line", doubts),
     )
     key = f"plan_review/{review.name}/draft/{digest(latest.version, _listed(owed))}"
-    result = (
-        await consult(run, "plan_review", Turn(key, PLAN_REVISER, prompt, latest.commit, gate=gate))
-        if old.plan
-        else await consult(run, "plan_review", Turn(key, TEXT_REVISER, prompt, latest.commit, gate=gate))
+    role: Role[Any] = PLAN_REVISER if old.plan else TEXT_REVISER
+    revision = revision_of(
+        await consult(run, "plan_review", Turn(key, role, prompt, latest.commit, gate=gate))
     )
-    revision = revision_of(result)
     path = keep_for_editing(run.ledger, review.name, latest.version + 1, revision.outline)
-    run.record(*revision.events(str(path)))
+    run.record(submitted := revision.submitted(str(path)))
+    run.note(" ".join(Forecast(run.state, submitted).lines()))
 
 
 async def runnable(run: Run, review: PlanReview, outline: Outline) -> Plan:
-    """With each obligation in the brief of the task that owns it, and its command among that task's checks."""
+    """Each obligation goes into the brief of the task that owns it, and its command into the checks."""
     obligations, latest = matters(run.state, review, "obligation"), review.latest
     if not (plan := outline.plan):
         prompt = partial(prompts.render, "plan_export", plan=outline.text, obligations=_listed(obligations))

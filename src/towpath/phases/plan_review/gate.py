@@ -46,7 +46,7 @@ def _decision(matter: Matter) -> Decision:
     return Decision(
         key=matter.key,
         phase="plan_review",
-        question=f"{item.id}, a {item.kind} from the {matter.hearing.lens} lens, in {item.place}: {item.first.title}",
+        question=f"{item.id}, {matter.hearing.lens} {item.kind} in {item.place}: {item.first.title}",
         options={letter: option.words for letter, option in options.items()},
         recommended=_recommended(matter),
         reason=f"Basis: {matter.basis}.",

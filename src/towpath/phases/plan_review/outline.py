@@ -2,6 +2,7 @@
 
 import re
 import textwrap
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -71,10 +72,11 @@ class Outline:
             tasks = {task.id: plan_text(Plan((task,))) for task in plan.tasks}
             return {TOP: plan_text(replace(plan, tasks=()))} | tasks
         lines, parts = self.text.split("\n"), dict[str, str]()
+        numbers = defaultdict[str, Iterator[int]](lambda: count(1))
         starts = [(TOP, 1), *((p.text, p.line) for p in self._markdown if p.kind == "heading")]
         for (title, start), (_, end) in pairwise([*starts, ("", len(lines) + 1)]):
             title = " ".join(title.split())
-            names = (f"{title} ({number})" if number > 1 else title for number in count(1))
+            names = (f"{title} ({number})" if number > 1 else title for number in numbers[title])
             body = "\n".join(line.rstrip() for line in lines[start - 1 : end - 1] if line.strip())
             parts[next(name for name in names if name not in parts)] = body
         return parts
@@ -121,7 +123,8 @@ class Outline:
 
 def _passages(markdown: str) -> Iterator[Passage]:
     cells: list[str] = []
-    for before, token in pairwise([None, *PARSER.parse(markdown)]):
+    tokens = PARSER.parse(markdown)
+    for before, token in pairwise([*tokens[:1], *tokens]):
         line = token.map[0] + 1 if token.map else 0
         if token.type in ("fence", "code_block"):
             yield Passage("code", token.content, line + (token.type == "fence"))
@@ -129,7 +132,7 @@ def _passages(markdown: str) -> Iterator[Passage]:
             cells, row = [], line
         elif token.type == "tr_close":
             yield Passage("prose", " | ".join(cells), row)
-        elif token.type == "inline" and before:
+        elif token.type == "inline":
             if before.type == "heading_open":
                 yield Passage("heading", token.content, line, int(before.tag[1]))
             elif before.type == "paragraph_open":

@@ -4,22 +4,25 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
+from itertools import chain, islice, pairwise
 
 from towpath.git import Repository
 from towpath.phases.plan_review.outline import Outline, Passage
 from towpath.phases.plan_review.scope import URL
 from towpath.phases.quoting import Sources
 
+MOST_IN_A_SENTENCE = 20
 NUMBER = r"\d{1,15}(?:[.,]\d{1,15}){0,5}"
 UNIT = (
-    r"%|(?:per ?cent|usd|eur|gbp|dollars?|euros?|cents?|(?:nano|micro|milli)?seconds?|[nuµm]s|secs?|minutes?|mins?"
-    r"|hours?|hrs?|days?|weeks?|months?|years?|[kmgtp]i?b|(?:kilo|mega|giga|tera)?bytes?|rps|qps|req/s"
+    r"%|(?:per ?cent|usd|eur|gbp|dollars?|euros?|cents?|(?:nano|micro|milli)?seconds?|[nuµm]s"
+    r"|secs?|minutes?|mins?|hours?|hrs?|days?|weeks?|months?|years?"
+    r"|[kmgtp]i?b|(?:kilo|mega|giga|tera)?bytes?|rps|qps|req/s"
     r"|(?:(?:api|model|llm|http) )?(?:calls|requests|queries|tokens))\b"
 )
 FIGURE = re.compile(
-    rf"(?i)[$€£] ?{NUMBER}[km]?|(?<![\w.,#/])(?<![a-z]-)"
-    rf"(?!(?:4[01]\d|50[1-4]|19\d0|20\d0)s\b|\d\.\d+\.\d){NUMBER}(?:(?:[km]| million)?\+?[\s-]?(?:{UNIT})| ?[sh](?![\w/'-]))"
+    rf"(?i)[$€£] ?{NUMBER}[km]?|(?<![\w.,#])(?<![a-z][/-])"
+    rf"(?!(?:4[01]\d|50[1-4]|19\d0|20\d0)s\b|\d\.\d+\.\d)"
+    rf"{NUMBER}(?:(?:[km]| million)?\+?[\s-]?(?:{UNIT})| ?[sh](?![\w/'-]))"
 )
 LABEL = re.compile(
     r"(?i)\b(version|python|node|exit|code|status|http|step|phase|task|line|port|id|pep|rfc)\s$"
@@ -30,6 +33,7 @@ PATH = r"(?<![\w./~@-])(?:[\w.-]{1,100}/){0,30}[\w.-]{0,100}\.[A-Za-z]\w{0,7}"
 CITATION = re.compile(rf"({PATH}|\b(?:Makefile|Dockerfile)):(\d{{1,9}})(?:-(\d{{1,9}}))?\b")
 FILE = rf"[`\[]?({PATH})(?![\w(/-]|\.\w)[`\]]?"
 EXISTS = [
+    re.compile(rf"\]\(({PATH})[#)]"),
     re.compile(
         rf"(?i)\b(?:existing|current)(?: (?:file|module|script|helper|code|tests?)s?)?(?: in)?:?\s{FILE}"
     ),
@@ -72,11 +76,8 @@ class Reality:
             ends = [] if is_row else [end.end() for end in SENTENCE_END.finditer(text)]
             for start, end in pairwise([0, *ends, len(text)]):
                 sentence = text[start:end]
-                for match, what in (
-                    *self._figures(sentence),
-                    *self._files(sentence),
-                    *self._rules(sentence, passage),
-                ):
+                faults = chain(self._figures(sentence), self._files(sentence), self._rules(sentence, passage))
+                for match, what in islice(faults, MOST_IN_A_SENTENCE):
                     line = self.outline.line_of(passage, start + match.start(), match[0])
                     found.add(Doubt(line, " ".join(what.split()), " ".join(sentence.split())[:300]))
         return sorted(found)

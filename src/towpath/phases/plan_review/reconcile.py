@@ -92,5 +92,6 @@ def _linked(item: Item, answered: Sequence[Item]) -> Item:
     for earlier in answered:
         if links == {earlier.id} and (earlier.kind, earlier.inputs) == (item.kind, item.inputs):
             return replace(item, folded_into=earlier.id)
-    alike = (each.id for each in answered if each.id in links or _likeness(each.first, item.first) >= ALIKE)
-    return replace(item, resembles=next(alike, None))
+    rank = {each.id: (each.id in links, _likeness(each.first, item.first)) for each in answered}
+    nearest = max(rank, key=rank.__getitem__, default=None)
+    return replace(item, resembles=nearest) if nearest and rank[nearest] >= (False, ALIKE) else item

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Literal
 
 from towpath.engine.ledger import Ledger
 from towpath.model import digest
@@ -12,11 +13,9 @@ from towpath.model.plan_review import (
     LENSES,
     Depth,
     Design,
-    Deviated,
     Lens,
     PlanReview,
     PlanSubmitted,
-    ReviewEvent,
 )
 from towpath.model.state import State
 from towpath.phases.plan_review.outline import Outline
@@ -160,11 +159,11 @@ class Revision:
                 ), f"It reopens from {lens}, as {causes.get(lens, 'that is incomplete')}."
         return [], "It reopens no lens."
 
-    def events(self, file: str, deviation: str = "", *, by_owner: bool = False) -> list[ReviewEvent]:
+    def submitted(self, file: str, by: Literal["owner", "agent"] = "agent") -> PlanSubmitted:
         state, latest, name = self.ledger.state, self.review.latest, self.review.name
         number, (reopened, why) = latest.version + 1, self.reopening()
         kept = {matter.key for matter in matters(state, self.review) if matter.hearing.lens not in reopened}
-        submitted = PlanSubmitted(
+        return PlanSubmitted(
             version=number,
             text=self.ledger.project.blobs.put(self.outline.text.encode()),
             plan=self.outline.plan,
@@ -177,7 +176,5 @@ class Revision:
             drops=tuple(sorted(self.drops)),
             review=name,
             voids=voided(state, kept),
-            by="owner" if by_owner else "agent",
+            by=by,
         )
-        deviated = Deviated(number, deviation, excusing(self.doubts), review=name, by="owner")
-        return [submitted, *[deviated] * bool(deviation and self.doubts)]

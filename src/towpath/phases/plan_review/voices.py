@@ -36,6 +36,10 @@ def _family(agent: Agent) -> str | None:
     return next(known, re.split(r"[^a-z]", model)[0] or None)
 
 
+def _named(matter: Matter) -> str:
+    return f"{matter.item.id} in {matter.item.place}: {matter.item.first.title}"
+
+
 @dataclass(frozen=True)
 class Sitting:
     run: Run
@@ -49,14 +53,10 @@ class Sitting:
         seats = zip((FIRST, SECOND), agents(run.config), strict=True)
         (first, ours), (second, theirs) = await together(*(self._ask(*seat, version) for seat in seats))
         if first.lost:
-            message = (
-                f"The {self.lens} lens is incomplete: it lost its first voice, {first.agent}. {first.lost}"
-            )
+            message = f"The {self.lens} lens is incomplete, as it lost its first voice. {first.lost}"
             raise Failed("lens_incomplete", message, fix=f"towpath resume {run.id}")
         if second.lost:
-            run.note(
-                f"The {self.lens} review of version {version} is degraded: it lost {second.agent}. {second.lost}"
-            )
+            run.note(f"The {self.lens} review of version {version} is degraded, to one voice. {second.lost}")
         raised = sum(len(hearing.items) for review in state.reviews.values() for hearing in review.hearings)
         items = reconcile(self.outline, ours, theirs, [m.item for m in self._answered()], raised + 1)
         run.record(LensHeard(self.lens, version, (first, second), items, review=self.review.name))
@@ -97,13 +97,13 @@ class Sitting:
         review = self.review
         earlier = [review.heard(lens) for lens in LENSES[: LENSES.index(self.lens)]]
         consensus = [
-            f"{m.item.id} ({m.hearing.lens}; {m.item.severity}; {m.agreement}) in {m.item.place}: {m.item.first.title}"
+            f"{_named(m)} ({m.hearing.lens}; {m.item.severity}; {m.agreement})"
             + "".join(f"\n  voice {voice}: {finding.resolution}" for voice, finding in m.item.said.items())
             for m in matters(self.run.state, review)
             if m.hearing in earlier and not m.item.folded_into
         ]
         answered = [
-            f"{m.item.id} in {m.item.place}: {m.item.first.title}\n  {m.outcome}: {m.asked.answer.words(m.asked.decision)}"
+            f"{_named(m)}\n  {m.outcome}: {m.asked.answer.words(m.asked.decision)}"
             for m in self._answered()
             if m.asked and m.asked.answer
         ]
