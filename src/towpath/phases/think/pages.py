@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from towpath.model.plan import Criterion, Plan, Task
-from towpath.model.thinking import Choices, CodeMap, Discovery, Intent, Research
+from towpath.model.thinking import Choices, CodeMap, Discovery, Intent, Research, Veto
 from towpath.prompts import fenced
 
 MARKUP = re.compile(r"(?P<code>`[^`]+`(?!`))|[\\<\[`]|^[#>~]")
@@ -28,7 +28,7 @@ def intent_page(intent: Intent) -> str:
         _section("Surfaces", intent.surfaces),
         _section("In scope", intent.in_scope),
         _section("Out of scope", intent.out_of_scope),
-        _section("The owner's vetoes", (veto.words for veto in intent.vetoes)),
+        _section("The owner's vetoes", map(_veto, intent.vetoes)),
         _section("Risks, the worst first", (f"{risk.id}: {risk.text}" for risk in intent.risks)),
         _section("Settled", intent.settled),
         _section("Open choices", intent.choices),
@@ -93,6 +93,10 @@ def plan_page(plan: Plan) -> str:
 
 def _criterion(criterion: Criterion) -> str:
     return f"{criterion.id}: {criterion.text}" + (f" (at {criterion.surface})" if criterion.surface else "")
+
+
+def _veto(veto: Veto) -> str:
+    return veto.words + (f" (no task may name: {', '.join(veto.signs)})" if veto.signs else "")
 
 
 def _finding(name: str, finding: Discovery) -> str:
