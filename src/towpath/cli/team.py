@@ -5,7 +5,7 @@ from typing import get_args
 
 import click
 
-from towpath.cli.driving import driving_options, given_limits, start_run
+from towpath.cli.driving import begin, driving_options, given
 from towpath.cli.looping import deliverable_option
 from towpath.cli.output import json_option, run_option
 from towpath.cli.steering import acknowledge
@@ -44,9 +44,9 @@ def team(
     project = Project(launch.repository_at(Path.cwd()))
     check_roles(launch.written_config(project.repo))
     request = launch.Request(
-        goal.strip(), None, on, unattended, given_limits(limits), "team", deliverables=deliverables
+        goal.strip(), None, on, unattended, given(limits), "team", deliverables=deliverables
     )
-    return start_run(project, request, ship, wait=wait, detach=detach)
+    return begin(project, request, ship, wait=wait, detach=detach)
 
 
 @click.command()

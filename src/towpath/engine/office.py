@@ -20,6 +20,6 @@ class Office:
         """Answers that job's calls, and no other's."""
 
         async def refuse(call: ToolCall) -> ToolAnswer:
-            return {"error": {"code": "no_tool", "message": "This turn has no tools.", "fix": "Go on."}}
+            return {"error": {"code": "not_your_tool", "message": "This turn has no tools.", "fix": "Go on."}}
 
         yield refuse

@@ -26,11 +26,11 @@ def team_words(event: t.TeamEvent) -> str | None:
     return None
 
 
-def team_data(state: State) -> dict[str, Any]:
-    if not state.team.messages:
-        return {}
+def team_data(state: State) -> dict[str, Any] | None:
+    if not mail.roles_of(state):
+        return None
     waiting = [{"from": m.sender, "to": m.to, "task": m.task, "text": m.text} for m in mail.waiting(state)]
-    return {"team": {"seats": _seats(state), "waiting": waiting}}
+    return {"seats": _seats(state), "waiting": waiting}
 
 
 def team_lines(state: State) -> list[str]:

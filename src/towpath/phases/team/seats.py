@@ -31,7 +31,7 @@ def seated(state: State, job: TurnJob) -> tuple[TurnJob, list[RunEvent]]:
         "seat",
         job=job,
         seat=seat,
-        role=role,
+        own=role,
         roles=state.config.team.roles,
         held=attempt.start.base if attempt else job.commit,
         tip=state.tip,

@@ -1,0 +1,1 @@
+from main_job.conftest import install  # noqa: F401
