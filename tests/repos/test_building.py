@@ -1,6 +1,7 @@
 import pytest
 
 from support.repos import commit, git, make_repo, write
+from support.thinker import plan, think
 from support.world import awaits, costs, eventually, result, task, writes
 
 SERVE, SHOW = task("serve"), task("show", repo="web", needs=["serve"])
@@ -37,6 +38,17 @@ def test_a_need_that_crosses_supplies_the_landed_work_read_only(world, web, proj
     verified = world.towpath("verify", "--json")
     assert (verified.status, verified.json["verified"]) == (1, False)
     assert verified.json["gaps"][0].startswith("In web: ")
+
+
+def test_a_planner_is_told_of_them_and_held_to_their_names(world, web, project):
+    project(plan_review={"lanes": []})
+    store, page = plan()["task"]
+    think(world, planner=[plan(task=[store, page | {"repo": repo}]) for repo in ("site", "web")])
+    done = world.towpath("run", "Book rooms", "--unattended", "--json")
+    assert done.states == {"store": "landed", "page": "landed"}, done
+    assert files(web, done.json["branch"]) == {"index.html", "page.txt"}
+    assert "- web: ../web" in world.prompt("planner.run.1", 2)
+    assert "'site', which the project does not list" in world.prompt("planner.run.1", 3)
 
 
 def test_what_lands_elsewhere_is_seen_only_by_the_tasks_that_need_it(world, web, project):

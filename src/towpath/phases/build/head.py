@@ -23,7 +23,7 @@ async def prove_head(run: Run) -> bool:
     entries = list(state.entries)
     if entries and entries[-1].kind == "stamp":  # The receipts of the tree beneath it carry over.
         entries.pop()
-    if not entries:
+    if all(entry.kind == "archive" for entry in entries):  # There is no work to prove.
         return True
     suite = _suite_at(run, entries[-1])
     verdicts = await suite.all(entries[-1].commit)

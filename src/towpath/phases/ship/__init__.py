@@ -15,12 +15,11 @@ from towpath.model.shipping import MergeProven, Mode, ShipFailed
 from towpath.phases.build import branch
 from towpath.phases.final_review import finish
 from towpath.phases.judge.verdict import some
-from towpath.phases.receipts import store
 from towpath.phases.ship import merge, pull
 from towpath.phases.ship.convoy import Convoy, has_work
 from towpath.phases.ship.merge import Pending
 from towpath.phases.ship.moved import take_in
-from towpath.phases.ship.push import publish
+from towpath.phases.ship.push import publish, publish_receipts
 from towpath.phases.ship.route import Route, Sighting
 from towpath.phases.ship.signing import sign_branch
 from towpath.phases.ship.stamp import stamp, unstamp
@@ -72,7 +71,7 @@ async def advance(route: Route, mode: Mode, *, afresh: bool = False) -> Pending 
         raise Failed("already_merged", message, fix=f'towpath run "GOAL" --on {run.id} --ship pr')
     if mode == "direct" and not shipment.pull:
         await merge.tag_merge(route, shipment.tag or merge.direct_tag(route))
-        await _publish_receipts(route)
+        await publish_receipts(route)
     return None
 
 
@@ -126,7 +125,7 @@ async def _deliver(route: Route, mode: Mode, afresh: bool) -> Pending | None:
     if mode == "direct":
         return merge.obligations(route) or await merge.merge_directly(route, sighting)
     if afresh or sighting.branch != state.tip:
-        await _publish_receipts(route)
+        await publish_receipts(route)
     if mode in PROPOSING:
         proposal = await pull.propose(route, proposal)
         if proposal.head.sha != state.tip:
@@ -191,14 +190,3 @@ async def _bring_up_to_date(route: Route, sighting: Sighting) -> None:
     branch.require_current(run.ledger)
     sign_branch(run.ledger)
     branch.require_current(run.ledger)
-
-
-async def _publish_receipts(route: Route) -> None:
-    """They let a clone verify the branch, but the branch does not wait for them."""
-    ref = store.ref_of(route.run.id)
-    try:
-        store.keep(route.run.ledger, unstopped="done")
-        await publish(route, route.repo.refs(ref))
-    except TowpathError as error:
-        route.run.record(ShipFailed(error.problem))
-        route.run.note(f"The receipts were not published, so only this machine can verify. {error}")

@@ -11,10 +11,11 @@ from towpath.guards.allowed import allow, revoke
 from towpath.guards.destination import Destination
 from towpath.guards.redaction import redact
 from towpath.model.decisions import Decision
-from towpath.model.errors import Failed, Refused
+from towpath.model.errors import Failed, Refused, TowpathError
 from towpath.model.guards import GuardReceipt, Guards
-from towpath.model.shipping import PushBegun, PushGuarded
+from towpath.model.shipping import PushBegun, PushGuarded, ShipFailed
 from towpath.phases.judge.verdict import some
+from towpath.phases.receipts import store
 from towpath.phases.ship.route import Route
 
 ONLY_THESE = ("--porcelain", "--atomic", "--no-follow-tags", "--recurse-submodules=no")
@@ -83,6 +84,17 @@ async def publish(route: Route, refs: Mapping[str, str], tip: str | None = None)
         run.record(PushBegun(route.branch, tip))
         await route.heed()  # An `undo` from here on reverts. One that came just before stops us.
     push(route.repo, run.config.guards, refs, route.remote, receipt, route.calling)
+
+
+async def publish_receipts(route: Route) -> None:
+    """They let a clone verify the branch, but the branch does not wait for them."""
+    ref = store.ref_of(route.run.id)
+    try:
+        store.keep(route.run.ledger, unstopped="done")
+        await publish(route, route.repo.refs(ref))
+    except TowpathError as error:
+        route.run.record(ShipFailed(error.problem))
+        route.run.note(f"The receipts were not published, so only this machine can verify. {error}")
 
 
 async def _inspect(route: Route, refs: Mapping[str, str]) -> GuardReceipt:
