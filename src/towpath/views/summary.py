@@ -46,7 +46,7 @@ def summary_data(state: State, run_state: str) -> dict[str, Any]:
         "state": run_state,
         "goal": one_line(state.started.goal),
         "branch": None
-        if state.started.under_review or state.started.kind in ("audit", "plan_review")
+        if state.started.under_review or state.started.kind in ("audit", "plan", "plan_review")
         else state.started.branch,
         "under_review": state.started.under_review,
         "base": state.started.base,
