@@ -142,7 +142,7 @@ def test_a_dry_run_and_a_comment_change_nothing_and_an_override_lasts(desk):
 
 
 def test_what_was_accepted_is_not_dropped_in_silence(desk):
-    said = [finding("Lock it", "store"), finding("Link it", "docs"), challenge("api")]
+    said = [finding("Lock it", "store"), finding("Link it", "docs"), challenge("api", command="test -f db")]
     desk.voices.say("product", 1, said, said)
     desk.review("--unattended")
     desk.world.answer("d3b")
@@ -155,6 +155,7 @@ def test_what_was_accepted_is_not_dropped_in_silence(desk):
     assert outcomes(done) == {"p1": "obligation", "p2": "dropped", "p3": "applied"}
     export = Path(done.json["plan_review"]["export"]).read_text()
     assert "Lock it" in export.partition('id = "db"')[2] and "Link it" not in export
+    assert 'checks = ["test -f db"]' in export.partition('id = "db"')[0]
     desk.edit(api={"brief": "Build api."})
     assert "api is back as it was" in desk.revise().err
 
@@ -169,6 +170,16 @@ def test_a_repeat_is_folded_only_by_its_link_and_unchanged_inputs(desk):
     done = desk.revise()
     assert list(outcomes(done).values())[3:] == ["folded into p1", "open", "open"]
     assert "It resembles p3" in decision_on(done, "p6")["document"]
+
+
+def test_a_driver_that_is_waiting_takes_up_a_revision(desk):
+    desk.voices.say("product", 1, [challenge("api")])
+    driver = desk.world.start("plan", "review", desk.file, "--wait", "--unattended", "--json")
+    eventually(lambda: list(desk.world.state.glob("*/runs/*/documents/plan-review.md")))
+    desk.edit(api=NEW)
+    assert desk.revise().status == 0
+    done = desk.world.finish(driver)
+    assert done.status == 0 and outcomes(done) == {"p1": "overtaken"}
 
 
 def test_a_deviation_lets_the_unchanged_plan_through(desk):

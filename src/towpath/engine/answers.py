@@ -8,6 +8,7 @@ from towpath.engine.steering import checked_note
 from towpath.model.decisions import Answer
 from towpath.model.errors import BadInput, Refused
 from towpath.model.events import AnswerRevoked, DecisionAnswered
+from towpath.model.milestones import is_past_recall
 from towpath.model.state import Asked, State
 
 
@@ -63,6 +64,9 @@ def _check_authority(state: State, asked: Asked, by: str, revoke: bool) -> None:
     if asked.superseded:
         message = f"{asked.id} was about something that has since been replaced."
         raise Refused("decision_superseded", message, fix=f"towpath status {state.id}")
+    if revoke and is_past_recall(state, asked.decision):
+        message = f"What {asked.id} allowed is done, so another answer would change nothing."
+        raise Refused("past_recall", message, fix=f'towpath tell TASK "WHAT TO DO" --run {state.id}')
     if asked.answer and not revoke:
         message = (
             f"{asked.id} was already answered by {asked.answer.by}: {asked.answer.words(asked.decision)}"

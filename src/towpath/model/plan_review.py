@@ -13,8 +13,7 @@ Depth = Literal["full", "light", "off"]
 Severity = Literal["high", "medium", "low"]
 Agreement = Literal["confirmed", "disputed", "one voice"]
 
-ALONE = "plan-review"
-"""The name of a review that is a run of its own."""
+ALONE = "plan-review"  # The name of a review that is a run of its own.
 LENSES: tuple[Lens, ...] = get_args(Lens)
 SURFACES = ("*.tsx", "*.jsx", "*.vue", "*.svelte", "*.css", "*.scss", "*.html", "views/", "screens/")
 

@@ -110,6 +110,6 @@ def matters(state: State, review: PlanReview, *outcomes: str) -> list[Matter]:
     for hearing in review.hearings:
         for item in hearing.items:
             overrides = [each for each in review.agreements if each.item == item.id]
-            key = f"plan_review/{item.id}/{len(overrides)}"
+            key = f"plan_review/{review.name}/{item.id}/{len(overrides)}"
             found.append(Matter(review, hearing, item, overrides, key, asked.get(key)))
     return [matter for matter in found if not outcomes or matter.outcome in outcomes]

@@ -79,7 +79,8 @@ async def draft(run: Run, review: PlanReview, intent: str, doubts: list[Doubt], 
 
 async def runnable(run: Run, review: PlanReview, outline: Outline) -> Plan:
     """Each obligation goes into the brief of the task that owns it, and its command into the checks."""
-    obligations, latest = matters(run.state, review, "obligation"), review.latest
+    accepted, latest = matters(run.state, review, "obligation", "applied"), review.latest
+    obligations = [matter for matter in accepted if matter.outcome == "obligation" or matter.commands]
     if not (plan := outline.plan):
         prompt = partial(prompts.render, "plan_export", plan=outline.text, obligations=_listed(obligations))
         key = f"plan_review/{review.name}/export/{digest(latest.text, [m.item.id for m in obligations])}"

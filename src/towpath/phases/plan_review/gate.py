@@ -41,7 +41,7 @@ def _decision(matter: Matter) -> Decision:
     lines = []
     for voice, finding in item.said.items():
         lines += [one_line(f"Voice {voice} ({finding.severity}): {finding.title}. {finding.detail}", 1500)]
-        lines += [f"  Its check: {finding.command}"] * bool(finding.command and item.kind != "challenge")
+        lines += [f"  Its check: {finding.command}"] * bool(finding.command)
     lines += [f"It resembles {item.resembles}, which was answered."] * bool(item.resembles)
     return Decision(
         key=matter.key,
