@@ -5,6 +5,7 @@ import re
 from dataclasses import replace
 
 import pytest
+
 from support.model_server import Call, Result, Shell, steps
 from support.seats import team
 from support.world import task

@@ -1,4 +1,5 @@
 import pytest
+
 from support.seats import DONE, answer, by_turn, calls, team
 from support.world import awaits, costs, eventually, result, task, writes
 
@@ -227,3 +228,17 @@ def test_a_bad_role_is_refused_before_there_is_a_run(world, roles):
     done = team(world.project(team={"roles": roles}))
 
     assert (done.status, done.json["error"]["code"], "run" in done.json) == (2, "bad_config", False), done
+
+
+def test_the_outcome_of_an_outside_action_comes_as_a_message(world):
+    world.project(
+        actions={"ping": {"description": "Ping.", "command": ["touch", str(world.root / "pinged")]}}
+    )
+    world.script("manager", by_turn(calls("request_action", {"action": "ping"}), adds("a"), DONE))
+
+    assert team(world).status == 4
+    world.answer("d1a")
+    done = world.resume()
+
+    assert (done.status, (world.root / "pinged").exists()) == (0, True), done
+    assert "The action ping (a1): " in world.prompt("manager.run.1", 2)

@@ -3,6 +3,7 @@ import subprocess
 import sys
 
 import pytest
+
 from support.repos import write
 from support.seats import DONE, answer, by_turn, calls, keeps, team
 from support.world import awaits, eventually, result, task

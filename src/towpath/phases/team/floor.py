@@ -10,9 +10,11 @@ from towpath.engine.decisions import Waiting
 from towpath.engine.run import Halt, Run, abandon
 from towpath.model.errors import Failed
 from towpath.model.team import MANAGER, OURSELVES, OWNER, MessageSent
+from towpath.phases.actions.errand import is_settled
 from towpath.phases.build import build
 from towpath.phases.build.schedule import is_buildable
 from towpath.phases.team.waking import ON_TASKS, wake
+from towpath.views.actions import standing
 
 BUILDING = ""
 """Among the roles at work, it stands for all that are on tasks."""
@@ -39,9 +41,10 @@ class Floor:
                 self._reap()
                 if not self.errors:
                     self._pass_on_answers()
+                    self._pass_on_outcomes()
                     self._build()
                     self._wake()
-                if not self.active:
+                if not self.active and (self.errors or not self._awaits_an_action()):
                     break
                 await self.run.changed()
         finally:
@@ -63,6 +66,17 @@ class Floor:
                 text = f"{put.question.text}\nAnswered by {answer.by}: {answer.words(asked.decision)}"
                 sender = OWNER if answer.is_the_owners else OURSELVES
                 post(self.run, f"answer/{asked.id}/{asked.revoked}", text, sender, put.role)
+
+    def _pass_on_outcomes(self) -> None:
+        """A coder may be long gone, so the manager hears in its place."""
+        for errand in filter(is_settled, list(self.run.state.errands.values())):
+            request, outcome = errand.request, ". ".join(standing(self.run.state, errand))
+            text = f"The action {request.name} ({errand.id}): {outcome}"
+            post(self.run, errand.key, text, to=MANAGER if request.role in ON_TASKS else request.role)
+
+    def _awaits_an_action(self) -> bool:
+        state = self.run.state
+        return not state.open_decisions and not all(map(is_settled, state.errands.values()))
 
     def _build(self) -> None:
         """Never twice for the same work: a decision may be all that is in its way."""
