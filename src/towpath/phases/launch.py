@@ -91,7 +91,7 @@ def opening(project: Project, request: Request) -> tuple[RunStarted, list[str]]:
         notes += [f"The loop runs this command to see if it is done: {each}" for each in until.commands]
         notes += [f"A judge rules on this sentence, which is never run: {each}" for each in until.sentences]
     elif (
-        request.kind not in ("audit", "plan_review")
+        request.kind not in ("audit", "team", "plan_review")
         and not (request.plan or request.unattended)
         and config.decisions.get("plan") != "recommended"
     ):
