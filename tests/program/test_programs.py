@@ -3,7 +3,7 @@ from collections import Counter
 
 import pytest
 
-from support.night import code, kill
+from support.night import at_first, code, kill
 from support.programme import GOAL, by_words, charter, feature, milestone, program, roadmap, verdict
 from support.world import eventually, result, writes
 
@@ -154,22 +154,24 @@ def test_the_charter_and_the_roadmap_wait_for_the_owner(world):
 
 
 FAULTY = {
-    "not the owner's own words": ("charter", charter(vetoes=[{"words": "No databases"}])),
-    'names "redis"': ("charter", charter(scope=[{"id": "s", "text": "Bookings are cached in Redis."}])),
-    "No milestone covers cancel": ("roadmap", roadmap("book", "list")),
-    "list is listed 2 times": ("roadmap", roadmap("book", "list", milestone("x", covers=["list", "cancel"]))),
-    "completes nothing": ("roadmap", roadmap("book", "list", "cancel", milestone("polish", covers=[]))),
-    "names no risk": ("roadmap", roadmap(milestone("book", risk=""), "list", "cancel")),
-    "thinnest skeleton": ("roadmap", roadmap(milestone("book", covers=["book", "list"]), "cancel")),
-    "has given nothing up": ("roadmap", roadmap("book", "list", dropped=["cancel"])),
-    "against the veto": ("roadmap", roadmap("book", "list", milestone("cancel", goal="Move to Redis."))),
+    "not the owner's own words": charter(vetoes=[{"words": "No databases"}]),
+    'names "redis"': charter(scope=[{"id": "s", "text": "Bookings are cached in Redis."}]),
+    "No milestone covers cancel": roadmap("book", "list"),
+    "list is listed 2 times": roadmap("book", "list", milestone("x", covers=["list", "cancel"])),
+    "completes nothing": roadmap("book", "list", "cancel", milestone("polish", covers=[])),
+    "not in the charter's scope": roadmap("book", "list", "cancel", "invoice"),
+    "names no risk": roadmap(milestone("book", risk=""), "list", "cancel"),
+    "thinnest skeleton": roadmap(milestone("book", covers=["book", "list"]), "cancel"),
+    "has given nothing up": roadmap("book", "list", dropped=["cancel"]),
+    "against the veto": roadmap("book", "list", milestone("cancel", goal="Move to Redis.")),
 }
 
 
-@pytest.mark.parametrize("reason", FAULTY)
-def test_a_faulty_charter_or_roadmap_is_corrected_once_and_then_put_to_the_owner(world, reason):
-    role, given = FAULTY[reason]
-    in_an_empty_folder(world).script(role, result(given))
-    done = run(world, "--unattended")
+@pytest.mark.parametrize(("first", "second"), list(zip([*FAULTY][::2], [*FAULTY][1::2], strict=True)))
+def test_a_faulty_charter_or_roadmap_is_corrected_once_and_then_put_to_the_owner(world, first, second):
+    role = "charter" if "scope" in FAULTY[first] else "roadmap"
+    in_an_empty_folder(world).script(role, at_first(f"{result(FAULTY[first])}exit"), result(FAULTY[second]))
+    done = run(world, "--unattended", "--lane", "program")
     assert (done.status, roles(world)[role], done.json["milestones"]) == (4, 2, []), done
-    assert reason in world.prompt(f"{role}.run.1", 2)
+    assert first in world.prompt(f"{role}.run.1", 2)
+    assert second in done.json["decisions"][-1]["document"]
