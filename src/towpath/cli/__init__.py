@@ -15,7 +15,7 @@ SECTIONS = {
     "Start": {"demo": "demo", "init": "init", "run": "driving", "resume": "driving", "cancel": "driving"},
     "Team": dict.fromkeys(("team", "message"), "team"),
     "Plan": {"plan": "planning"},
-    "Read": dict.fromkeys(("status", "log", "cost", "why", "runs"), "reading"),
+    "Read": dict.fromkeys(("status", "log", "cost", "why", "runs"), "reading") | {"serve": "serving"},
     "Prove": dict.fromkeys(("verify", "report", "review"), "proving"),
     "Ship": dict.fromkeys(("ship", "watch", "new"), "shipping"),
     "Look into": {"ask": "asking", "audit": "auditing"},

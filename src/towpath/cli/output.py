@@ -1,7 +1,6 @@
 """All that the command prints goes through here, so that text from agents stays text."""
 
 import json
-import re
 import sys
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
@@ -12,11 +11,9 @@ import click
 from msgspec import to_builtins
 
 from towpath.model.errors import TowpathError
+from towpath.views import printable as printable
 
 F = TypeVar("F", bound=Callable[..., Any])
-
-UNSAFE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
-"""What a terminal would act on, or could not encode."""
 
 
 def json_option(command: F) -> F:
@@ -30,10 +27,6 @@ def run_option(command: F) -> F:
 def wants_json() -> bool:
     """Read from the arguments, since it holds even when they cannot be parsed."""
     return "--json" in takewhile(lambda argument: argument != "--", sys.argv[1:])
-
-
-def printable(text: str) -> str:
-    return UNSAFE.sub("\ufffd", text)
 
 
 def show(data: Callable[[], Mapping[str, Any]], lines: Callable[[], Iterable[str]]) -> None:

@@ -55,7 +55,7 @@ class Ledger:
             directory.mkdir(parents=True)
             os.mkfifo(directory / "wake", 0o600)
             Journal(directory / "journal.db", DECODER).append([started])
-            project.record(RunCreated(started.run))
+            project.record(RunCreated(started.run, os.fsencode(project.repo.root)))
         return cls(project, started.run)
 
     @property
@@ -69,6 +69,9 @@ class Ledger:
         if repo not in self._sides:
             self._sides[repo] = SideLedger(self.whole, repo)
         return self._sides[repo]
+
+    def close(self) -> None:
+        self._journal.close()
 
     def open_journal(self) -> Journal[RunEvent]:
         """One more reader, from the first event."""

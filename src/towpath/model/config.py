@@ -11,6 +11,7 @@ from towpath.model.guards import Guards
 from towpath.model.paid import PaidCheck
 from towpath.model.plan_review import PlanReviewSettings
 from towpath.model.shipping import ShipSettings
+from towpath.model.telegram import TelegramSettings
 
 Command = str | tuple[str, ...]
 """A string runs in the shell; an array is argv."""
@@ -122,6 +123,7 @@ class NoticeSettings(Written, frozen=True):
     command: Command | None = None
     urls: tuple[str, ...] = ()
     """Apprise URLs. `$NAME` stands for one in the environment."""
+    telegram: TelegramSettings | None = None
 
 
 class Listed(Written, frozen=True):

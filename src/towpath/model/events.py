@@ -294,6 +294,8 @@ class NoticeSent(Event, frozen=True):
 
 class RunCreated(Event, frozen=True):
     run: str
+    root: bytes = b""
+    """The checkout in which it was started."""
 
 
 class BaseChecked(Event, frozen=True):

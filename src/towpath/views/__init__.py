@@ -1,6 +1,14 @@
 """A run as people and programs see it. Every view is a fold of its events, and changes nothing."""
 
+import re
 import time
+
+UNSAFE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+"""What a terminal would act on, or could not encode."""
+
+
+def printable(text: str) -> str:
+    return UNSAFE.sub("\ufffd", text)
 
 
 def clock(at: float) -> str:

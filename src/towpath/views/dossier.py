@@ -1,13 +1,13 @@
 """From a run's journal to its dossier. Of the config, only the checks' commands get through."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from msgspec.structs import replace
 
 from towpath.engine.ledger import Ledger
 from towpath.model.config import checks_among
 from towpath.model.dossier import FORMAT, Case, Dossier, Ruling, Span, Step
-from towpath.model.events import CheckEnded, TurnStarted
+from towpath.model.events import CheckEnded, RunEvent, TurnStarted
 from towpath.model.evidence import Entry, Receipt
 from towpath.model.money import Tally
 from towpath.model.secrets import masked
@@ -36,7 +36,7 @@ def dossier_of(ledger: Ledger, unstopped: str = "unfinished") -> Dossier:
         checks=checks_among(commands),
         install=None if "install" in state.config.commands else commands.get("install"),
         steps=steps,
-        cases={name: case for name, case in _cases(state) if _is_here(state, name)},
+        cases={name: case for name, case in cases_of(state) if _is_here(state, name)},
         receipts=_receipts(state, steps),
         on_base=state.base.receipts if state.base else {},
         already_failing=state.base.failing if state.base else (),
@@ -44,7 +44,7 @@ def dossier_of(ledger: Ledger, unstopped: str = "unfinished") -> Dossier:
         rulings=tuple(_ruling(state, asked) for asked in state.decisions.values() if _bears_on(state, asked)),
         spent=state.accounts.spent,
         budget_usd=float(state.ceiling),
-        spans=tuple(_spans(ledger)),
+        spans=tuple(spans_of(state, ledger.open_journal().unread())),
         stamp=replace(stamp, command=None) if (stamp := state.config.ship.stamp) else None,
         reviews=() if state.repo else tuple(reviews_of(state)),
         archives=() if state.repo else tuple(archive.seal for archive in state.archives.values()),
@@ -71,7 +71,7 @@ def _step(ledger: Ledger, entry: Entry) -> Step:
     return Step(entry.commit, tree, entry.task, entry.receipts, entry.kind, entry.source)
 
 
-def _cases(state: State) -> Iterator[tuple[str, Case]]:
+def cases_of(state: State) -> Iterator[tuple[str, Case]]:
     for name, (status, reason) in state.standings().items():
         its, spent = state.tasks[name], state.accounts.by_task.get(name, Tally())
         faults = () if status == "landed" else its.faults
@@ -113,9 +113,8 @@ def _ruling(state: State, asked: Asked) -> Ruling:
     return Ruling(asked.id, decision.question, decision.task, words, by, unconfirmed)
 
 
-def _spans(ledger: Ledger) -> Iterator[Span]:
-    state = ledger.state
-    for event, at in ledger.open_journal().unread():
+def spans_of(state: State, events: Iterable[tuple[RunEvent, float]]) -> Iterator[Span]:
+    for event, at in events:
         now = at - state.started_at
         if isinstance(event, TurnStarted) and (ended := state.accounts.ended.get(event.key)):
             outcome = (
