@@ -23,10 +23,15 @@ def error_classes():
     """The exit status of each, by name."""
     statuses = {"Failed": 1, "BadInput": 2, "Refused": 3}
     classes = [node for node in NODES if isinstance(node, ast.ClassDef)]
+    statuses |= {
+        node.name: int(own[1])
+        for node in classes
+        if (own := re.search(r"exit_status = (\d)", ast.unparse(node)))
+    }
     bases = {(node.name, ast.unparse(base)) for node in classes for base in node.bases}
     while new := {name: statuses[base] for name, base in bases if base in statuses and name not in statuses}:
         statuses |= new
-    return statuses | {"TowpathError": None, "Problem": None}
+    return statuses | {"TowpathError": None, "Problem": None, "refusal": 3}
 
 
 def raised():

@@ -11,20 +11,43 @@ from towpath import __version__
 from towpath.cli.output import fail, wants_json
 from towpath.model.errors import BadInput, Refused, TowpathError
 
-SECTIONS = {
-    "Start": {"demo": "demo", "init": "init", "run": "driving", "resume": "driving", "cancel": "driving"},
-    "Team": dict.fromkeys(("team", "message"), "team"),
-    "Plan": {"plan": "planning"},
-    "Read": dict.fromkeys(("status", "log", "cost", "why", "runs"), "reading") | {"serve": "serving"},
-    "Prove": dict.fromkeys(("verify", "report", "review"), "proving"),
-    "Ship": dict.fromkeys(("ship", "watch", "new"), "shipping"),
-    "Look into": {"ask": "asking", "audit": "auditing"},
-    "Keep": {"guard": "guard", "gc": "gc", "doctor": "doctor", "upgrade": "upgrade"},
-    "Steer": {"ratify": "ratify"}
-    | dict.fromkeys(("answer", "tell", "retry", "skip", "undo", "policy", "facts"), "steering")
-    | {"abandon": "abandon"},
+FIRST_DAY = {
+    "demo": "See the whole job on a sample repository, with no key.",
+    "doctor": "Say whether a run would work here.",
+    "run": "Take a goal to a checked and reviewed branch.",
+    "status": "Show where a run stands, and what to do next.",
+    "resume": "Go on from where a run stopped, paying for nothing twice.",
 }
-MODULES = {name: module for section in SECTIONS.values() for name, module in section.items()}
+LATER = {
+    "To start": "init plan team audit",
+    "To follow": "log why cost runs ask serve",
+    "To steer": "answer tell retry skip undo cancel policy facts message ratify abandon",
+    "To prove": "verify report review guard",
+    "To ship": "ship watch new",
+    "To connect": "",
+    "To maintain": "gc upgrade",
+}
+DOORS = {
+    "abandon": "abandon",
+    "asking": "ask",
+    "auditing": "audit",
+    "demo": "demo",
+    "doctor": "doctor",
+    "driving": "run resume cancel",
+    "gc": "gc",
+    "guard": "guard",
+    "init": "init",
+    "planning": "plan",
+    "proving": "verify report review",
+    "ratify": "ratify",
+    "reading": "status log cost why runs",
+    "serving": "serve",
+    "shipping": "ship watch new",
+    "steering": "answer tell retry skip undo policy facts",
+    "team": "team message",
+    "upgrade": "upgrade",
+}
+MODULES = {name: module for module, names in DOORS.items() for name in names.split()}
 
 
 class Doors(click.Group):
@@ -32,17 +55,17 @@ class Doors(click.Group):
         return list(MODULES)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        return _load(cmd_name) if cmd_name in MODULES else None
+        return (
+            pkgutil.resolve_name(f"{__name__}.{MODULES[cmd_name]}:{cmd_name}")
+            if cmd_name in MODULES
+            else None
+        )
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        for title, names in SECTIONS.items():
-            with formatter.section(title):
-                formatter.write_dl([(name, _load(name).get_short_help_str(70)) for name in names])
-
-
-def _load(name: str) -> click.Command:
-    command: click.Command = pkgutil.resolve_name(f"{__name__}.{MODULES[name]}:{name}")
-    return command
+        with formatter.section("Your first day"):
+            formatter.write_dl(list(FIRST_DAY.items()))
+        with formatter.section("Later, each with its own --help"):
+            formatter.write_dl([(purpose, ", ".join(names.split())) for purpose, names in LATER.items()])
 
 
 @click.group(cls=Doors, context_settings={"help_option_names": ["-h", "--help"]})
