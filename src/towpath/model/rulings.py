@@ -1,14 +1,38 @@
-"""All that each of the three judges is shown, and what it hands back."""
+"""All that the reviewer and each of the three judges is shown, and what a judge hands back."""
 
 from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from towpath.model import Record
+from towpath.model import Record, Written
 from towpath.model.actions import Course
+from towpath.model.evidence import JudgeEdit, Proof
+from towpath.model.plan import Task
 
 
-class CompletionCase(Record, frozen=True):
+class ProofSoFar(Written, frozen=True):
+    grade: Proof
+    note: str = ""
+
+
+class ReviewCase(Written, frozen=True):
+    task: Task
+    base: str = ""
+    diff: str = ""
+    left_out: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+    lens: str = "whole"
+    proof: ProofSoFar | None = None
+    cut_off: bool = False
+    outside: tuple[str, ...] = ()
+    touched: tuple[str, ...] = ()
+    put_off: tuple[str, ...] = ()
+    edits: tuple[JudgeEdit, ...] = ()
+    earlier: str = ""
+    since: str = ""
+
+
+class CompletionCase(Written, frozen=True):
     goal: str
     conditions: tuple[str, ...]
     checks: tuple[str, ...] = ()
@@ -25,7 +49,7 @@ class CompletionRuling(Record, frozen=True):
     nearer: Annotated[bool, Meta(description="False if it is no nearer than at the last ruling.")] = True
 
 
-class StopCase(Record, frozen=True):
+class StopCase(Written, frozen=True):
     goal: str
     words: str
     work_left: str
@@ -37,7 +61,7 @@ class StopRuling(Record, frozen=True):
     reason: Annotated[str, Meta(description="The blocker, or else what the agent can do next.")]
 
 
-class ActionCase(Record, frozen=True):
+class ActionCase(Written, frozen=True):
     """No word of it comes from an agent."""
 
     goal: str

@@ -1,18 +1,38 @@
 """One Markdown template a role. Stable text comes first, so that it caches."""
 
 import re
+from collections.abc import Mapping
+from contextvars import ContextVar
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING
+from types import MappingProxyType
+from typing import TYPE_CHECKING, TypeVar
 
 from towpath.model.config import shell_text
 
 if TYPE_CHECKING:
     import jinja2
 
+E = TypeVar("E", bound="jinja2.Environment")
 
-def render(role: str, **values: object) -> str:
-    text = _templates().get_template(f"{role}.md").render(values)
+FOLDER = Path(__file__).parent
+
+overrides: ContextVar[Mapping[str, str]] = ContextVar("overrides", default=MappingProxyType({}))
+"""The project's own templates, as the run that is being driven recorded them."""
+
+
+def render(role: str, /, **values: object) -> str:
+    return fill(role, overrides.get().get(role), values, f"The project's {role} prompt")
+
+
+def fill(role: str, template: str | None, values: Mapping[str, object], source: str) -> str:
+    """With no template, the built-in one. An error calls the template `source`."""
+    if template is None:
+        text = _templates().get_template(f"{role}.md").render(values)
+    else:
+        from towpath.prompts import own
+
+        text = own.render(role, template, values, source)
     return text.encode(errors="replace").decode()
 
 
@@ -22,12 +42,11 @@ def fenced(text: str) -> str:
     return f"{fence}\n{text.rstrip()}\n{fence}"
 
 
-@cache
-def _templates() -> "jinja2.Environment":
+def equipped(environment: type[E]) -> E:
     import jinja2
 
-    templates = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).parent),
+    templates = environment(
+        loader=jinja2.FileSystemLoader(FOLDER),
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
@@ -35,3 +54,10 @@ def _templates() -> "jinja2.Environment":
     )
     templates.filters |= {"fenced": fenced, "shell": shell_text}
     return templates
+
+
+@cache
+def _templates() -> "jinja2.Environment":
+    import jinja2
+
+    return equipped(jinja2.Environment)

@@ -1,0 +1,1 @@
+"""A ratchet for prompts: a project's own templates, cases, and the trial of a candidate over them."""

@@ -1,0 +1,61 @@
+"""What the rest of a trial would cost, from what such turns have cost. A figure is never guessed."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from statistics import fmean
+
+from towpath.engine.ledger import Ledger
+from towpath.engine.project import Project
+from towpath.model.errors import TowpathError
+from towpath.model.ratchet import SAMPLES, SIDES, Cell
+from towpath.model.state import State
+from towpath.upkeep.history import RECENT_RUNS
+from towpath.views import counted
+
+
+@dataclass(frozen=True)
+class Price:
+    """The least is paid if no further cell is disputed, and the most if all are."""
+
+    least_turns: int
+    most_turns: int
+    least_usd: float
+    most_usd: float
+    unpriced: list[str]
+    """The agents whose turns are not in those dollars."""
+
+    @classmethod
+    def of(cls, cells: Sequence[Cell], rates: Mapping[str, float]) -> "Price":
+        least = [cell.agent for cell in cells for _ in cell.wanted]
+        unheard = (cell.agent for cell in cells if cell.wanted and not cell.is_disputed)
+        most = least + [agent for agent in unheard for _ in range(len(SIDES) * (SAMPLES - 1))]
+        low, high = (round(sum(rates.get(agent, 0) for agent in turns), 6) for turns in (least, most))
+        return cls(len(least), len(most), low, high, sorted(set(least) - rates.keys()))
+
+    def __str__(self) -> str:
+        words = (
+            f"{counted(self.least_turns, 'turn')} to go, and up to {self.most_turns} if cells are disputed"
+        )
+        if self.most_usd or not self.unpriced:
+            words += f": about ${self.least_usd:.2f}, and up to ${self.most_usd:.2f}"
+        return words + f". No price is known for {', '.join(self.unpriced)}" * bool(self.unpriced) + "."
+
+
+def recent(project: Project) -> list[State]:
+    states = []
+    for run in project.runs[-RECENT_RUNS:]:
+        with suppress(TowpathError):
+            states.append(Ledger(project, run).state)
+    return states
+
+
+def rates(states: Iterable[State], role: str) -> dict[str, float]:
+    """The mean cost of a whole turn in this role, for each agent that has had a priced one."""
+    costs: dict[str, list[float]] = {}
+    for state in states:
+        for key, ended in state.accounts.ended.items():
+            started, usd = state.accounts.started[key], ended.report.usage.usd
+            if started.role == role and usd is not None and not ended.report.failure:
+                costs.setdefault(started.agent, []).append(usd)
+    return {agent: fmean(each) for agent, each in costs.items()}
