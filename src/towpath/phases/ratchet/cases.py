@@ -76,7 +76,7 @@ def shown_in(case: Case, role: str) -> Any:
 
 
 def pose(project: Project, role: str, case: Case) -> Posed:
-    """Nothing in its commits names the case or its label. With no diff given, it is shown that of its files."""
+    """Nothing in its commits names the case or its label. A diff that is not given is made."""
     repo, shown = project.repo, shown_in(case, role)
     start = repo.resolve(case.commit) if case.commit else None
     if case.commit and not start:
