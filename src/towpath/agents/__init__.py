@@ -8,6 +8,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from towpath.agents.base import Adapter, Invocation, Launch
+from towpath.agents.plugins import load_plugin
 from towpath.model.config import Agent
 from towpath.model.errors import Refused
 
@@ -53,7 +54,11 @@ KNOWN = {
 
 def adapter_for(invocation: Invocation) -> Adapter:
     kind = invocation.agent.kind
-    adapter: type[Adapter] = pkgutil.resolve_name(f"{__name__}.{kind}:{kind.title()}Adapter")
+    adapter: type[Adapter] = (
+        _plugin(invocation.agent)
+        if kind == "plugin"
+        else pkgutil.resolve_name(f"{__name__}.{kind}:{kind.title()}Adapter")
+    )
     return adapter(invocation)
 
 
@@ -66,6 +71,10 @@ def installed(environ: Mapping[str, str]) -> dict[str, Agent]:
 
 def check_agent(name: str, agent: Agent, environ: Mapping[str, str]) -> None:
     """Refuse an agent that could not start."""
+    if agent.kind == "plugin":
+        _plugin(agent)
+    if agent.kind == "host" or (agent.kind == "plugin" and not agent.command):
+        return
     setting = f"`command` under [agents.{name}] in towpath.toml"
     if not agent.command and agent.kind not in KNOWN:
         raise Refused("agent_missing", f"The agent {name} names no program.", fix=f"Set {setting}.")
@@ -84,6 +93,14 @@ def check_agent(name: str, agent: Agent, environ: Mapping[str, str]) -> None:
             fix="Install agent-client-protocol beside Towpath: `pipx inject towpath agent-client-protocol`, "
             "or `pip install agent-client-protocol` in its virtual environment.",
         )
+
+
+def _plugin(agent: Agent) -> type[Adapter]:
+    adapter = load_plugin("agents", agent.plugin or "")
+    if not (isinstance(adapter, type) and issubclass(adapter, Adapter)):
+        message = f"The plugin {agent.plugin} is not a subclass of towpath.api.Adapter."
+        raise Refused("plugin_unusable", message, fix="Mend that plugin's entry point.")
+    return adapter
 
 
 def _on_path(program: str, environ: Mapping[str, str]) -> bool:

@@ -35,6 +35,8 @@ def billed(agent: Agent) -> str | None:
             return _gemini()
         case "opencode":
             return _opencode(agent)
+    if agent.kind == "host":
+        return "whatever pays for the host, which Towpath cannot meter"
     given = ", ".join(f"${name}" for name in agent.env if os.environ.get(name))
     return f"the key in {given}" if given else "only what it finds itself, as it is given no key"
 

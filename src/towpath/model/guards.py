@@ -1,12 +1,12 @@
 """What `[guards]` can say, and what a guard answers."""
 
-from typing import Annotated, Literal, get_args
+from typing import Annotated, Any, Literal, get_args
 
 from msgspec import Meta
 
 from towpath.model import Record, Written
 
-Name = Literal["secrets", "sealed", "generated", "manifests", "migrations"]
+Name = Literal["secrets", "sealed", "generated", "manifests", "migrations", "plugins"]
 NAMES: tuple[Name, ...] = get_args(Name)
 
 Outcome = Literal["pass", "fail", "incomplete", "not_configured"]
@@ -52,6 +52,8 @@ class Guards(Written, frozen=True):
     """Commands, by name, that must change no file."""
     manifests: dict[str, Manifest] = {}
     migrations: Migrations | None = None
+    plugins: dict[str, dict[str, Any]] = {}
+    """The settings of each guard that another package adds."""
 
 
 class GuardFinding(Record, frozen=True, omit_defaults=False):
