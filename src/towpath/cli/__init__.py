@@ -25,7 +25,7 @@ LATER = {
     "To prove": "verify report review guard",
     "To ship": "ship watch new",
     "To connect": "",
-    "To maintain": "gc upgrade",
+    "To maintain": "gc upgrade prompt eval case",
 }
 DOORS = {
     "abandon": "abandon",
@@ -38,6 +38,7 @@ DOORS = {
     "guard": "guard",
     "init": "init",
     "planning": "plan",
+    "prompting": "prompt eval case",
     "proving": "verify report review",
     "ratify": "ratify",
     "reading": "status log cost why runs",

@@ -159,6 +159,8 @@ class Config(Written, frozen=True):
     notices: NoticeSettings = NoticeSettings()
     paid: dict[str, PaidCheck] = {}
     team: TeamSettings = TeamSettings()
+    prompts: dict[str, str] = {}
+    """The project's own templates: in the file their paths, and in a run's record their text."""
 
     @property
     def checks(self) -> dict[str, Command]:

@@ -20,13 +20,14 @@ from towpath.model.paid import MoneyHeld
 from towpath.model.plan import Plan, Task
 from towpath.model.plan_review import PlanReviewEvent
 from towpath.model.program import ProgramEvents
+from towpath.model.ratchet import RatchetingEvent
 from towpath.model.repositories import Origin
 from towpath.model.shipping import ShippingEvent
 from towpath.model.team import TeamingEvent
 from towpath.model.thinking import CodeMapped
 from towpath.model.turns import Conversation, Report
 
-Kind = Literal["build", "loop", "team", "plan", "audit", "plan_review"]
+Kind = Literal["build", "eval", "loop", "team", "plan", "audit", "plan_review"]
 Ending = Literal["interrupted", "waiting", "done", "failed", "cancelled"]
 
 
@@ -357,6 +358,7 @@ RunEvent = (
     | Discussed
     | ChangeSettled
     | LoopingEvent
+    | RatchetingEvent
     | ActingEvent
     | TeamingEvent
     | PlanReviewEvent

@@ -14,6 +14,7 @@ from towpath.model.loops import LoopEvent
 from towpath.model.paid import MoneyHeld
 from towpath.model.plan_review import PlanReview, ReviewEvent
 from towpath.model.program import AbandonAsked, ProgramEvent
+from towpath.model.ratchet import RatchetEvent
 from towpath.model.shipping import ShipEvent
 from towpath.model.state import Asked, State
 from towpath.model.tasks import Progress
@@ -67,6 +68,8 @@ def _run(state: State, event: e.RunEvent) -> None:
             state.shipping.apply(event)
         case TeamEvent():
             state.team.apply(event)
+        case RatchetEvent():
+            state.ratchet.apply(event)
         case LoopEvent():
             state.loop.apply(event)
         case ActionEvent():

@@ -17,6 +17,7 @@ from towpath.model.loops import Loop
 from towpath.model.money import Accounts
 from towpath.model.plan_review import PlanReview
 from towpath.model.program import Program
+from towpath.model.ratchet import Ratchet
 from towpath.model.shipping import Shipping
 from towpath.model.tasks import Progress, Status
 from towpath.model.team import Team
@@ -77,6 +78,7 @@ class State:
         self.discussion = Discussion()
         self.loop, self.errands = Loop(), Errands()
         self.team = Team()
+        self.ratchet = Ratchet()
         self.reviews: dict[str, PlanReview] = {}
 
     @property

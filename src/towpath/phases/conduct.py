@@ -6,7 +6,7 @@ import pkgutil
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext, suppress
 
-from towpath import notices
+from towpath import notices, prompts
 from towpath.engine.driver import Driver
 from towpath.engine.ledger import Ledger
 from towpath.engine.project import state_directory
@@ -30,6 +30,7 @@ KINDS: dict[Kind, str] = {
     "loop": "loops.rounds:loop",
     "build": "lanes:deliver",
     "team": "team.lead:lead",
+    "eval": "ratchet.trial:evaluate",
     "audit": "audit:audit_alone",
     "plan": "think.alone:plan_alone",
     "plan_review": "plan_review.course:review_alone",
@@ -78,6 +79,7 @@ def open_run(ledger: Ledger) -> Run:
     pool = Pool(ledger.repo, project.workspaces)
     run = Run(ledger, LocalRunner(ledger.directory, config, sandbox, pool, project.blobs))
     run.office = RunOffice(run)
+    prompts.overrides.set(config.prompts)
     add_lines(run, sandbox)
     if sandbox.unprotected:
         run.note(sandbox.unprotected)

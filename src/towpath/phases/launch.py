@@ -14,6 +14,7 @@ from towpath.engine.ledger import Ledger
 from towpath.engine.project import Project
 from towpath.git import Identity, Repository
 from towpath.guards import policy
+from towpath.model import digest
 from towpath.model.config import Command, Config, Lane
 from towpath.model.errors import BadInput, TowpathError
 from towpath.model.events import Kind, Noted, RunResumed, RunStarted
@@ -67,6 +68,10 @@ def _is_manifest(path: Path) -> bool:
 def written_config(repo: Repository) -> Config:
     config = load_config(repo.root)
     policy.validate(config.guards, FILE_NAME)
+    if config.prompts:
+        from towpath.phases.ratchet.overrides import read_prompts
+
+        return replace(config, prompts=read_prompts(repo.root, config.prompts))
     return config
 
 
@@ -80,18 +85,23 @@ def opening(project: Project, request: Request) -> tuple[RunStarted, list[str]]:
     base, base_name = _base(project, request.on)
     config, notes = with_defaults(written, lambda: _commands(project, request.on, base))
     notes += request.notes
+    if config.prompts:
+        from towpath.phases.ratchet.overrides import described
+
+        notes += described(config.prompts)
     if not config.agents:
         raise no_agent()
-    if not request.on and repo.is_dirty(but=(FILE_NAME,)):
+    builds_on_head = not request.on and request.kind != "eval"
+    if builds_on_head and repo.is_dirty(but=(FILE_NAME,)):
         origin = "the last commit" if repo.resolve("HEAD") else "nothing, as there is no commit yet"
         notes.append(f"The run starts from {origin}: your uncommitted changes are not part of it.")
-    if not request.on and (unmerged := _unmerged_run(project, base)):
+    if builds_on_head and (unmerged := _unmerged_run(project, base)):
         notes.append(f"Run {unmerged} is not merged here. To build on it, add `--on {unmerged}`.")
     if until := request.until:
         notes += [f"The loop runs this command to see if it is done: {each}" for each in until.commands]
         notes += [f"A judge rules on this sentence, which is never run: {each}" for each in until.sentences]
     elif (
-        request.kind not in ("audit", "team", "plan_review")
+        request.kind not in ("audit", "eval", "team", "plan_review")
         and not (request.plan or request.unattended)
         and config.decisions.get("plan") != "recommended"
     ):
@@ -132,9 +142,16 @@ def resume(ledger: Ledger, overrides: dict[str, float]) -> None:
         for name, value in ledger.state.overrides.items()
         if getattr(old.limits, name) == getattr(new.limits, name)
     }
-    changes = differences(old, new) + [f"limits.{name}: now {value:g}" for name, value in overrides.items()]
+    changes = differences(_briefly(old), _briefly(new))
+    changes += [f"limits.{name}: now {value:g}" for name, value in overrides.items()]
     with ledger.commanding():
         ledger.record(RunResumed(__version__, new, unchanged | overrides, tuple(changes)))
+
+
+def _briefly(config: Config) -> Config:
+    return replace(
+        config, prompts={name: f"version {digest(text)[:8]}" for name, text in config.prompts.items()}
+    )
 
 
 def _base(project: Project, on: str | None) -> tuple[str, str]:

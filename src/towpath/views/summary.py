@@ -16,6 +16,7 @@ from towpath.views.final_review import review_data, review_lines
 from towpath.views.loops import loop_data, loop_lines
 from towpath.views.plan_review import plan_review_data, plan_review_lines
 from towpath.views.program import milestone_data, milestone_lines
+from towpath.views.ratchet import ratchet_data, ratchet_lines
 from towpath.views.repositories import repositories_data, repositories_lines, steps_elsewhere
 from towpath.views.shipping import shipping_data, shipping_lines
 from towpath.views.team import team_data, team_lines
@@ -46,7 +47,7 @@ def summary_data(state: State, run_state: str) -> dict[str, Any]:
         "state": run_state,
         "goal": one_line(state.started.goal),
         "branch": None
-        if state.started.under_review or state.started.kind in ("audit", "plan", "plan_review")
+        if state.started.under_review or state.started.kind in ("audit", "eval", "plan", "plan_review")
         else state.started.branch,
         "under_review": state.started.under_review,
         "base": state.started.base,
@@ -66,6 +67,7 @@ def summary_data(state: State, run_state: str) -> dict[str, Any]:
         **loop_data(state),
         "actions": [errand_data(state, errand) for errand in state.errands.values()],
         "team": team_data(state),
+        "eval": ratchet_data(state.ratchet),
         "flaky": sorted(state.flaky),
         "notes": [note.text for note in state.notes],
         "stopped_by": to_builtins(state.stop.problem) if state.stop else None,
@@ -84,6 +86,7 @@ def summary(state: State, run_state: str) -> list[str]:
         _titled("Final review:", list(review_lines(state))),
         _titled("Repositories:", repositories_lines(state)),
         list(loop_lines(state)),
+        list(ratchet_lines(state.ratchet)),
         _titled("Outside actions:", action_lines(state)),
         _titled("Team:", team_lines(state)),
         _titled("Shipping:", list(shipping_lines(state))),

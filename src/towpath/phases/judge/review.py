@@ -12,8 +12,9 @@ from towpath.model.results import Doubts, Finding, Review
 from towpath.phases.judge.briefing import for_reviewer, for_skeptic, listed
 from towpath.phases.judge.change import Change
 from towpath.phases.judge.proof import Trial
+from towpath.phases.judges import REVIEW
 
-REVIEWER, SKEPTIC = Role("reviewer", Review), Role("skeptic", Doubts)
+REVIEWER, SKEPTIC = REVIEW.role, Role("skeptic", Doubts)
 LENSES = {"none": (), "full": ("whole",), "deep": ("contract", "adversarial")}
 BLOCKING = ("correctness", "security")
 
@@ -84,7 +85,7 @@ class Hearing:
     async def _ask(self, voice: Voice, proof: Trial | None, edits: Sequence[JudgeEdit]) -> Reply[Review]:
         change = self.change
         key = f"{self.key}/review/{digest(voice.lens, voice.panelist, sorted(edit.path for edit in edits))}"
-        prompt = partial(for_reviewer, change, voice.lens, proof, edits, self.cut_off)
+        prompt = partial(for_reviewer, key, change, voice.lens, proof, edits, self.cut_off)
         turn = Turn(key, REVIEWER, prompt, change.patch.commit, change.task.id, self.attempt, voice.panelist)
         return await take(change.run, turn if voice.panelist else turn.gated(self._unsound))
 
