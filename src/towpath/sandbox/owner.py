@@ -25,7 +25,7 @@ SECRETS = (
         .ssh .gnupg .password-store .1password .config/op .config/sops .vault-token .netrc .pypirc .pgpass
         .aws .azure .config/gcloud .gsutil .boto .s3cfg .oci .config/doctl .config/rclone .fly .terraform.d
         .terraformrc .pulumi/credentials.json .kube .docker .config/containers/auth.json
-        .config/gh .config/hub .config/glab-cli .config/github-copilot
+        .config/gh .config/hub .config/glab-cli .config/github-copilot .config/temporalio
         .gitconfig .config/git .git-credentials .git-credential-cache .cache/git/credential
         .claude .claude.json .claude.json.backup .config/claude .config/anthropic .codex .gemini
         .config/opencode .local/share/opencode .local/state/opencode .cache/huggingface/token
@@ -35,12 +35,16 @@ SECRETS = (
         .bash_history .zsh_history .local/share/fish/fish_history .Xauthority
         Library/Keychains Library/Cookies Library/Safari
     """),
-    *(f"Library/Application Support/{name}" for name in ("Google/Chrome", "Firefox", "BraveSoftware")),
+    *(
+        f"Library/Application Support/{name}"
+        for name in ("Google/Chrome", "Firefox", "BraveSoftware", "temporalio")
+    ),
 )
 SECRETS_NAMED_BY = words("""
     SSH_AUTH_SOCK GNUPGHOME AWS_SHARED_CREDENTIALS_FILE AWS_CONFIG_FILE AWS_WEB_IDENTITY_TOKEN_FILE
     AZURE_CONFIG_DIR CLOUDSDK_CONFIG GOOGLE_APPLICATION_CREDENTIALS KUBECONFIG DOCKER_CONFIG GH_CONFIG_DIR
     GIT_CONFIG_GLOBAL NETRC XAUTHORITY CLAUDE_CONFIG_DIR CODEX_HOME OPENCODE_CONFIG
+    TEMPORAL_CONFIG_FILE TEMPORAL_TLS_CLIENT_KEY_PATH
 """)
 SYSTEM_SECRETS = words("""
     /var/run/docker.sock /run/containerd /run/podman /run/dbus /run/systemd/private
