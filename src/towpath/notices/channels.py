@@ -8,10 +8,12 @@ import subprocess
 import sys
 from pathlib import Path
 
+import msgspec
+
 from towpath.git.program import without_repository
 from towpath.model.config import NoticeSettings
 from towpath.model.errors import BadInput, Refused
-from towpath.notices import apprise_job
+from towpath.notices import apprise_job, telegram
 from towpath.process import Spec
 from towpath.runners.site import argv_of
 
@@ -19,7 +21,16 @@ SECONDS = 60
 VARIABLE = re.compile(r"\$([A-Za-z_]\w*)")
 
 
-def channels(settings: NoticeSettings, root: Path) -> dict[str, Spec]:
+def channels(settings: NoticeSettings, root: Path, run_directory: Path) -> dict[str, Spec]:
+    found = _programs(settings, root)
+    if settings.telegram:
+        given = [msgspec.json.encode(settings.telegram).decode(), str(run_directory / telegram.FOLDER)]
+        argv = [sys.executable, "-P", "-m", "towpath.notices.telegram_job", *given]
+        found["telegram"] = Spec(argv, root, dict(os.environ), seconds=SECONDS, merge_output=True)
+    return found
+
+
+def _programs(settings: NoticeSettings, root: Path) -> dict[str, Spec]:
     env, found = without_repository(os.environ), {}
     if settings.command:
         found["command"] = Spec(argv_of(settings.command), root, env, seconds=SECONDS, merge_output=True)
@@ -36,7 +47,9 @@ def check(settings: NoticeSettings, root: Path) -> None:
         if VARIABLE.fullmatch(entry) and not _url(entry):
             message = f"towpath.toml, notices.urls: entry {number} is {entry}, which is not set."
             raise BadInput("bad_notifier", message, fix=f"Export {entry[1:]}, or remove the entry.")
-    specs = channels(settings, root)
+    if settings.telegram:
+        telegram.Bot.of(settings.telegram)
+    specs = _programs(settings, root)
     if (hook := specs.get("command")) and not _is_program(hook.argv[0], root):
         message = f"towpath.toml, notices.command: {hook.argv[0]!r:.80} was not found or is not executable."
         raise BadInput("bad_notifier", message, fix="Install it, or give its full path.")

@@ -17,6 +17,7 @@ from towpath.engine.run import abandon
 from towpath.model.errors import TowpathError
 from towpath.model.events import NoticeSent
 from towpath.model.secrets import masked
+from towpath.notices.address import link_to
 from towpath.notices.channels import SECONDS, channels
 from towpath.notices.due import Notice, due
 from towpath.process import Exit, Process, Spec
@@ -63,7 +64,7 @@ def failures(project: Project) -> list[str]:
 
 def _is_wanted(ledger: Ledger) -> bool:
     settings = ledger.state.config.notices
-    return bool(settings.command or settings.urls)
+    return bool(settings.command or settings.urls or settings.telegram)
 
 
 async def _round(ledger: Ledger) -> None:
@@ -77,7 +78,7 @@ async def _round(ledger: Ledger) -> None:
 
 
 def _unsent(ledger: Ledger) -> list[tuple[Process, Spec, Notice]]:
-    state, specs = ledger.state, channels(ledger.state.config.notices, ledger.repo.root)
+    state, specs = ledger.state, channels(ledger.state.config.notices, ledger.repo.root, ledger.directory)
     return [
         (job, spec, notice)
         for notice in due(state, time.time())
@@ -89,6 +90,7 @@ def _unsent(ledger: Ledger) -> list[tuple[Process, Spec, Notice]]:
 
 def _send(ledger: Ledger, job: Process, spec: Spec, notice: Notice) -> None:
     envelope = {"version": 1, "run": ledger.id, "repository": str(ledger.repo.root), "at": time.time()}
+    envelope["link"] = link_to(ledger.id, notice.decision["id"] if notice.decision else None)
     job.directory.mkdir(parents=True, exist_ok=True)
     letter = job.directory / "notice.json"
     letter.write_text(json.dumps(envelope | to_builtins(notice)) + "\n")

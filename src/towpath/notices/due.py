@@ -42,6 +42,11 @@ def due(state: State, now: float) -> Iterator[Notice]:
         yield _halted(state, stop) if stop.state == "waiting" else _ended(state, stop)
 
 
+def asking_key(asked: Asked) -> str:
+    """How the key begins of each notice that asks it, until an answer to it is revoked."""
+    return f"{asked.id}-open-{asked.revoked}-"
+
+
 def _open(state: State, asked: Asked, now: float) -> Notice:
     """Only the latest reminder is due, however many were slept through."""
     decision, waited = asked.decision, max(0, now - asked.opened_at)
@@ -55,7 +60,7 @@ def _open(state: State, asked: Asked, now: float) -> Notice:
     lines += [f"To read it all: towpath status {state.id}"] * bool(decision.document)
     waiting = f"has waited {duration(waited)} for" if reminders else "needs"
     return Notice(
-        f"{asked.id}-open-{asked.revoked}-{reminders}",
+        f"{asking_key(asked)}{reminders}",
         "reminder" if reminders else "needed",
         f"Run {state.id} {waiting} your decision {asked.id}",
         "\n".join(lines),

@@ -56,9 +56,7 @@ def report_of(dossier: Dossier, coverage: Coverage) -> Report:
     steps = {step.task: step for step in dossier.steps}
     commits = {task: cover.commit for cover in coverage.commits for task in cover.tasks}
     chapters = tuple(
-        Chapter(
-            name, case, _standing(dossier, case), commits.get(name), _slips(dossier, case, steps.get(name))
-        )
+        chapter_of(dossier, name, case, steps.get(name), commits.get(name))
         for name, case in dossier.cases.items()
     )
     landed = [case for case in dossier.cases.values() if case.status == "landed"]
@@ -90,6 +88,10 @@ def report_of(dossier: Dossier, coverage: Coverage) -> Report:
         timeline=timeline_of(dossier.spans),
         reviews=dossier.reviews,
     )
+
+
+def chapter_of(dossier: Dossier, name: str, case: Case, step: Step | None, commit: str | None) -> Chapter:
+    return Chapter(name, case, _standing(dossier, case), commit, _slips(dossier, case, step))
 
 
 def _headline(dossier: Dossier, landed: int, *, has_gaps: bool) -> str:

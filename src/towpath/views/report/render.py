@@ -25,26 +25,26 @@ class Markdown(str):
 
 
 def as_markdown(report: Report) -> str:
-    templates = _templates(finalize=as_text)
-    templates.filters["code"] = _as_code
-    return re.sub(r"\n{3,}", "\n\n", templates.get_template("report.md").render(report=report)).strip()
+    found = templates(finalize=as_text)
+    found.filters["code"] = _as_code
+    return re.sub(r"\n{3,}", "\n\n", found.get_template("report.md").render(report=report)).strip()
 
 
 def as_page(report: Report) -> str:
-    return _templates(autoescape=True).get_template("page.html").render(report=report)
+    return templates(autoescape=True).get_template("page.html").render(report=report)
 
 
-def _templates(**options: Any) -> jinja2.Environment:
-    templates = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).parent),
+def templates(*folders: Path, **options: Any) -> jinja2.Environment:
+    found = jinja2.Environment(
+        loader=jinja2.FileSystemLoader([*folders, Path(__file__).parent]),
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
         **options,
     )
-    templates.filters |= {"shell": shell_text, "time": _time, "counted": counted, "dollars": _dollars}
-    templates.filters["tally"] = tally
-    return templates
+    found.filters |= {"shell": shell_text, "time": _time, "counted": counted, "dollars": _dollars}
+    found.filters["tally"] = tally
+    return found
 
 
 def _time(seconds: float) -> str:

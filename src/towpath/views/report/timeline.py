@@ -1,7 +1,7 @@
 """Where a run's time went: its turns and checks on one axis, with the long pauses cut out."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection
 
 from msgspec.structs import replace
 
@@ -9,6 +9,8 @@ from towpath.model import Record
 from towpath.model.dossier import Span
 
 LONGEST_PAUSE = 60
+MOST_LANES = 16
+"""With more tasks than this, they share a lane for the agents and one for the checks."""
 
 
 class Lane(Record, frozen=True):
@@ -27,17 +29,18 @@ class Timeline(Record, frozen=True):
     """The time of each role, and of the checks. What ran side by side counts twice."""
 
 
-def timeline_of(spans: Iterable[Span]) -> Timeline:
+def timeline_of(spans: Collection[Span]) -> Timeline:
     end, paused = 0.0, 0.0
     lanes: dict[str | None, list[list[Span]]] = defaultdict(list)
     totals: dict[str, float] = defaultdict(float)
+    is_crowded = len({span.task for span in spans} - {None}) > MOST_LANES
     for recorded in sorted(spans, key=lambda span: span.start):
         if (pause := recorded.start - paused - end) > LONGEST_PAUSE:
             paused += pause
         span = replace(recorded, start=recorded.start - paused)
         end = max(end, span.start + span.seconds)
         totals["checks" if span.kind == "check" else span.name] += span.seconds
-        rows = lanes[span.task]
+        rows = lanes[{"turn": "agents", "check": "checks"}[span.kind] if is_crowded else span.task]
         if row := next((row for row in rows if row[-1].start + row[-1].seconds <= span.start), None):
             row.append(span)
         else:
