@@ -6,9 +6,9 @@ from support.repos import commit, git, isolate, make_repo, write
 from support.world import task, writes
 from towpath.git import Repository
 from towpath.guards.push import inspect
+from towpath.guards.sending import push
 from towpath.model.errors import Failed, Refused
 from towpath.model.guards import Guards, Sealed
-from towpath.phases.ship.push import push
 
 KEY = "ghp_" + "R7kQ2mXv9LpT4wZc8NbH3yJd6FsA1eUg5oVi"
 

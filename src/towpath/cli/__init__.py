@@ -24,7 +24,7 @@ LATER = {
     "To steer": "answer tell retry skip undo cancel policy facts message ratify abandon",
     "To prove": "verify report review guard",
     "To ship": "ship watch new",
-    "To connect": "",
+    "To connect": "worker",
     "To maintain": "gc upgrade prompt eval case",
 }
 DOORS = {
@@ -47,6 +47,7 @@ DOORS = {
     "steering": "answer tell retry skip undo policy facts",
     "team": "team message",
     "upgrade": "upgrade",
+    "worker": "worker",
 }
 MODULES = {name: module for module, names in DOORS.items() for name in names.split()}
 

@@ -24,6 +24,8 @@ T = TypeVar("T")
 
 GOING_ON = "\n\nAn earlier try at this was cut short. Whatever it did is in your workspace: go on from there."
 CORRECTION = "\n\nYour last result was refused: {}\nGive the whole result again, corrected."
+WITHHELD = "\n\nThe guards refused your last try, and its work was dropped: {}\nDo it again, without that."
+ADDENDA = {"malformed": CORRECTION, "guard": WITHHELD}
 
 
 @dataclass(frozen=True)
@@ -94,7 +96,7 @@ async def take(run: Run, turn: Turn[T]) -> Reply[T]:
             return reply
         if is_news:
             await _recover(run, started.agent, failure, recovery.pause(failure))
-        addendum = CORRECTION.format(failure.detail) if failure.kind == "malformed" else GOING_ON
+        addendum = ADDENDA.get(failure.kind, GOING_ON).format(failure.detail)
         is_spoilt = failure.kind == "overflow" or (failure.kind == "crash" and turn.conversation)
         held = (started.agent, report.conversation) if report.conversation else None
         turn = replace(turn, commit=ended.commit, conversation=None if is_spoilt else held)

@@ -12,6 +12,7 @@ from towpath.model.paid import PaidCheck
 from towpath.model.plan_review import PlanReviewSettings
 from towpath.model.shipping import ShipSettings
 from towpath.model.telegram import TelegramSettings
+from towpath.model.workers import RunnerSettings
 
 Command = str | tuple[str, ...]
 """A string runs in the shell; an array is argv."""
@@ -159,6 +160,7 @@ class Config(Written, frozen=True):
     notices: NoticeSettings = NoticeSettings()
     paid: dict[str, PaidCheck] = {}
     team: TeamSettings = TeamSettings()
+    runner: RunnerSettings = RunnerSettings()
     prompts: dict[str, str] = {}
     """The project's own templates: in the file their paths, and in a run's record their text."""
 

@@ -35,6 +35,7 @@ FailureKind = Literal[
     "slice",  # it used up the money that it was given
     "timeout",
     "malformed",  # its result did not fit the schema
+    "guard",  # its work could not leave the worker that has it
     "stopped",  # we ended it, or it was lost with the machine
 ]
 

@@ -17,6 +17,7 @@ from towpath.phases.build import branch
 from towpath.phases.office import RunOffice
 from towpath.phases.receipts.store import keep
 from towpath.phases.repositories import add_lines
+from towpath.phases.workers import spread
 from towpath.process import stay_awake
 from towpath.runners.local import LocalRunner
 from towpath.sandbox import Sandbox
@@ -81,6 +82,7 @@ def open_run(ledger: Ledger) -> Run:
     run.office = RunOffice(run)
     prompts.overrides.set(config.prompts)
     add_lines(run, sandbox)
+    spread(run)
     if sandbox.unprotected:
         run.note(sandbox.unprotected)
     return run

@@ -27,7 +27,7 @@ from towpath.workspaces import Pool
 
 def with_others(project: Project, started: RunStarted, on: str | None) -> tuple[RunStarted, list[str]]:
     """The first event, with where the run begins in each, and what the owner should hear of that."""
-    found = _find(project.repo, started.config)
+    found = find_repositories(project.repo, started.config)
     check_repositories(started.plan.tasks if started.plan else (), found)
     if len(found) < 2:
         return started, []
@@ -48,7 +48,7 @@ def read_again(ledger: Ledger, config: Config) -> Config:
     started = ledger.state.started
     if not started.others:
         return config
-    home, *_ = listed = _find(ledger.repo, config) or {started.home: ledger.repo}
+    home, *_ = listed = find_repositories(ledger.repo, config) or {started.home: ledger.repo}
     for name, origin in started.others.items():
         if name == home or name not in listed or not listed[name].resolve(origin.base):
             fix = f"List it again, with the path of its checkout; then `towpath resume {ledger.id}`."
@@ -68,7 +68,7 @@ def add_lines(run: Run, sandbox: Sandbox) -> None:
         run.runner = OneOfSeveral(runners, None)
 
 
-def _find(home: Repository, config: Config) -> dict[str, Repository]:
+def find_repositories(home: Repository, config: Config) -> dict[str, Repository]:
     """By name, with this one first. It goes by its folder's name unless it is listed."""
     check_names(config.repositories)
     names: dict[Path, str] = {}

@@ -27,7 +27,10 @@ def examine(folder: Path, *, quick: bool) -> Iterator[Row]:
     config, _ = with_defaults(config, dict)
     names = agents_in_use(config, "planner", *config.team.roles) if config.agents else []
     for name in names:
-        yield Row.of(f"agent:{name}", partial(machine.agent, name, config.agents[name]))
+        if config.runner.kind == "local":
+            yield Row.of(f"agent:{name}", partial(machine.agent, name, config.agents[name]))
+        else:
+            yield Row(f"agent:{name}", "pass", "it is not needed here; each worker looks at its own")
     if not names and settings.result != "fail":
         yield Row.failed("agent", no_agent())
     sandbox = Row.of("sandbox", partial(machine.sandbox, config.sandbox))

@@ -53,7 +53,9 @@ def require_agent(name: str, agent: Agent) -> str | None:
 
 
 def check_agents(state: State) -> None:
-    """Refuse a run for which an agent could not start."""
+    """Refuse a run for which an agent could not start. A worker looks at its own."""
+    if state.config.runner.kind != "local":
+        return
     started = state.started
     leads = {"team": ["manager", *state.config.team.roles], "loop": []}.get(started.kind, ["planner"])
     for name in agents_in_use(state.config, *([] if started.plan else leads)):

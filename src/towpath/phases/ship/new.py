@@ -9,10 +9,10 @@ from pathlib import Path
 from towpath.git import Repository
 from towpath.github import GitHub, RepositoryFacts
 from towpath.guards import push as guard
+from towpath.guards.sending import push
 from towpath.model.errors import Refused
 from towpath.model.guards import Guards
 from towpath.phases.ship import signing
-from towpath.phases.ship.push import push
 
 MARK, NAME, ID = "towpath.new-mark", "towpath.new-name", "towpath.new-id"
 """Settings in the checkout."""

@@ -1,9 +1,7 @@
 """A team's whole run."""
 
-import os
 import re
 
-from towpath.agents import check_agent
 from towpath.engine.decisions import Waiting
 from towpath.engine.run import Run
 from towpath.model.config import ROLES, Config
@@ -12,6 +10,7 @@ from towpath.model.team import MANAGER, OWNER
 from towpath.phases.final_review import finish
 from towpath.phases.loops import drafts
 from towpath.phases.setup import set_up
+from towpath.phases.setup.needs import check_agents
 from towpath.phases.team.ending import may_end
 from towpath.phases.team.floor import Floor, post
 from towpath.phases.team.waking import scratch_ref, unsaved_work
@@ -19,8 +18,7 @@ from towpath.phases.team.waking import scratch_ref, unsaved_work
 
 async def lead(run: Run) -> None:
     check_roles(run.config)
-    for role in (MANAGER, *run.config.team.roles):
-        check_agent(name := run.config.agent_for(role), run.config.agents[name], os.environ)
+    check_agents(run.state)
     if asked := run.state.shipping.asked:
         from towpath.phases import ship, watch
 
