@@ -15,7 +15,7 @@ MODULES = {path: ast.parse(path.read_text()) for path in SOURCE.rglob("*.py")}
 NODES = [node for module in MODULES.values() for node in ast.walk(module)]
 ROWS = re.findall(r"^\| `(\w+)` \| (\d+) \| (.+) \| (.+) \|$", (ROOT / "docs/errors.md").read_text(), re.M)
 
-SET_BY_MAIN = {"interrupted": 130, "internal_error": 1}
+SET_BY_MAIN = {"interrupted": 130, "internal_error": 1, "host_turn": 4}
 MENTION = re.compile(r"(?<![\w./-])(?<!inject )(?<!install )towpath +([a-z-][^\n`#&;|<]*)")
 
 

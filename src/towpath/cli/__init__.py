@@ -24,7 +24,7 @@ LATER = {
     "To steer": "answer tell retry skip undo cancel policy facts message ratify abandon",
     "To prove": "verify report review guard",
     "To ship": "ship watch new",
-    "To connect": "worker",
+    "To connect": "next submit worker",
     "To maintain": "gc upgrade prompt eval case",
 }
 DOORS = {
@@ -36,6 +36,7 @@ DOORS = {
     "driving": "run resume cancel",
     "gc": "gc",
     "guard": "guard",
+    "hosting": "next submit",
     "init": "init",
     "planning": "plan",
     "prompting": "prompt eval case",

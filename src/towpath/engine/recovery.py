@@ -13,6 +13,7 @@ TRIES = {
     "overflow": 3,
     "timeout": 3,
     "malformed": 2,
+    "declined": 1,
     "guard": 3,
     "server": 9,
     "limit": 50,

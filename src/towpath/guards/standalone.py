@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from towpath.git import Repository
-from towpath.guards import conclude, gap_of, manifests, migrations, policy
+from towpath.guards import conclude, gap_of, manifests, migrations, plugins, policy
 from towpath.guards.destination import Destination
 from towpath.guards.leaks import Scan
 from towpath.guards.outgoing import Outgoing
@@ -33,6 +33,8 @@ def run_guards(subject: Subject, only: Sequence[Name], *, consent: bool) -> list
             if name == "manifests":
                 declared = (manifest for each in policies for manifest in each.manifests.values())
                 results[name] = manifests.check(repo, declared, heads)
+            elif name == "plugins":
+                results[name] = plugins.check(repo, policies, next(iter(bases), None), heads)
             elif name == "generated" and any(each.generated for each in policies):
                 from towpath.guards import generated
 

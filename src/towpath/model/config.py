@@ -61,13 +61,15 @@ def checks_among(commands: dict[str, Command]) -> dict[str, Command]:
 
 
 class Agent(Written, frozen=True):
-    kind: Literal["claude", "codex", "acp", "command"]
+    kind: Literal["claude", "codex", "acp", "command", "host", "plugin"]
     command: tuple[str, ...] = ()
     """The program and its leading arguments. `claude` and `codex` default to the one on PATH."""
     model: str | None = None
     env: tuple[str, ...] = ()
     fallback: str | None = None
     """The agent that takes over while this one is at a limit."""
+    plugin: str | None = None
+    """The entry point of its adapter, where that is its kind."""
 
 
 class McpServer(Written, frozen=True):

@@ -34,6 +34,7 @@ FailureKind = Literal[
     "overflow",  # the conversation no longer fits the model's context
     "slice",  # it used up the money that it was given
     "timeout",
+    "declined",  # the host said that it failed, or could not take it
     "malformed",  # its result did not fit the schema
     "guard",  # its work could not leave the worker that has it
     "stopped",  # we ended it, or it was lost with the machine

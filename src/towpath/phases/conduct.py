@@ -19,7 +19,7 @@ from towpath.phases.receipts.store import keep
 from towpath.phases.repositories import add_lines
 from towpath.phases.workers import spread
 from towpath.process import stay_awake
-from towpath.runners.local import LocalRunner
+from towpath.runners.host import HostRunner
 from towpath.sandbox import Sandbox
 from towpath.upkeep.upgrade import locks
 from towpath.workspaces import Pool
@@ -78,7 +78,7 @@ def open_run(ledger: Ledger) -> Run:
     config, project = ledger.state.config, ledger.project
     sandbox = Sandbox.choose(config.sandbox, state_directory(), os.environ)
     pool = Pool(ledger.repo, project.workspaces)
-    run = Run(ledger, LocalRunner(ledger.directory, config, sandbox, pool, project.blobs))
+    run = Run(ledger, HostRunner(ledger.directory, config, sandbox, pool, project.blobs))
     run.office = RunOffice(run)
     prompts.overrides.set(config.prompts)
     add_lines(run, sandbox)

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from msgspec.structs import replace
 
 from towpath.engine.checks import Check, run_check
-from towpath.guards import manifests
+from towpath.guards import manifests, plugins
 from towpath.guards.leaks import Scan
 from towpath.guards.outgoing import Outgoing
 from towpath.guards.redaction import redact
@@ -21,12 +21,13 @@ ADVICE = {
     "secrets": "Remove it. Read a real key from the environment; in a test, use an obvious placeholder.",
     "sealed": "The owner's [guards.sealed] settings forbid this in the repository. Remove it.",
     "manifests": "Bring the list up to date.",
+    "plugins": "These are the owner's rules for every file that you change. Meet them.",
 }
 
 
 async def guard(change: Change) -> list[Fault]:
     """What was wrong on the task's base already is not held against it."""
-    results = await asyncio.to_thread(lambda: [*_leaks(change), _manifests(change)])
+    results = await asyncio.to_thread(lambda: [*_leaks(change), _manifests(change), _plugins(change)])
     if faults := [_fault(result) for result in results if result.gaps or result.findings]:
         return faults
     generators = change.run.config.guards.generated.items()
@@ -65,6 +66,10 @@ def _manifests(change: Change) -> GuardResult:
         return result
     old = {finding.note for finding in manifests.check(change.repo, declared, [change.patch.base]).findings}
     return replace(result, findings=tuple(each for each in result.findings if each.note not in old))
+
+
+def _plugins(change: Change) -> GuardResult:
+    return plugins.check(change.repo, [change.run.config.guards], change.patch.base, [change.patch.commit])
 
 
 def _fault(result: GuardResult) -> Fault:

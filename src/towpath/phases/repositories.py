@@ -19,7 +19,7 @@ from towpath.model.state import State
 from towpath.phases.defaults import commands_in, with_defaults
 from towpath.project.config import FILE_NAME, check_config, load_config
 from towpath.project.repositories import NAME, TAKEN, check_names, check_repositories
-from towpath.runners.local import LocalRunner
+from towpath.runners.host import HostRunner
 from towpath.runners.several import OneOfSeveral
 from towpath.sandbox import Sandbox
 from towpath.workspaces import Pool
@@ -62,7 +62,7 @@ def add_lines(run: Run, sandbox: Sandbox) -> None:
     sides, runners = [run.ledger.line(name) for name in run.state.sides], {run.state.repo: run.runner}
     for side in sides:
         pool = Pool(side.repo, run.project.workspaces, tenant=str(side.repo.common_dir))
-        runners[side.state.repo] = LocalRunner(side.directory, side.state.config, sandbox, pool, run.blobs)
+        runners[side.state.repo] = HostRunner(side.directory, side.state.config, sandbox, pool, run.blobs)
         run.add_line(side, OneOfSeveral(runners, side.state.repo))
     if sides:
         run.runner = OneOfSeveral(runners, None)

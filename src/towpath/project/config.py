@@ -88,6 +88,8 @@ def _agent_faults(config: Config) -> Faults:
     for name, agent in config.agents.items():
         if (agent.command or agent.kind in ("command", "acp")) and _is_blank(agent.command):
             yield f"agents.{name}: it names no program", 'Set command = ["PROGRAM", "ARGUMENT"].'
+        if (agent.kind == "plugin") != bool(agent.plugin):
+            yield f'agents.{name}: kind = "plugin" and the key plugin go together', "Set both, or neither."
         yield from _variable_faults(f"agents.{name}", agent.env)
         if agent.fallback is not None:
             yield from _reference_faults(config, f"agents.{name}.fallback", agent.fallback)
