@@ -42,7 +42,7 @@ def log(run: str | None, follow: bool) -> None:
         unread = journal.unread()
         ledger.refresh()
         if wants_json():
-            told += [_event_data(ledger, event, at) for event, at in unread]
+            told += [event_data(ledger, event, at) for event, at in unread]
         elif lines := [line for event, at in unread for line in _event_lines(ledger, event, at)]:
             click.echo(printable("\n".join(lines)))
         if not is_live:
@@ -59,7 +59,7 @@ def _event_lines(ledger: Ledger, event: RunEvent, at: float) -> list[str]:
     return [line, *files] if line else []
 
 
-def _event_data(ledger: Ledger, event: RunEvent, at: float) -> dict[str, Any]:
+def event_data(ledger: Ledger, event: RunEvent, at: float) -> dict[str, Any]:
     data: dict[str, Any] = {"at": at, **to_builtins(event), **_files(ledger, event)}
     for secret in ("notices", "guards"):  # A notifier's URL is a password, and sealed text is spelt out.
         for config in (project := data.get("config", {}), *project.get("repositories", {}).values()):

@@ -9,10 +9,12 @@ from typing import Any
 
 from towpath.engine.budget import OutOfMoney
 from towpath.engine.decisions import Waiting
+from towpath.engine.idle import Lookout
 from towpath.engine.invocations import attend, stop_turns
 from towpath.engine.run import Halt, Run, abandon
 from towpath.model.errors import Failed, Problem, TowpathError
 from towpath.model.events import CancelRequested, Ending, RunStopped
+from towpath.model.host import host_needed
 
 Phases = Callable[[Run], Coroutine[Any, Any, None]]
 
@@ -25,6 +27,7 @@ class Driver:
     def __init__(self, run: Run, phases: Phases, *, wait: bool) -> None:
         self.run, self.phases, self.wait = run, phases, wait
         self.interrupted = False
+        self.lookout: Lookout | None = None
 
     async def drive(self) -> RunStopped:
         """The caller holds the run's lock."""
@@ -32,6 +35,8 @@ class Driver:
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
             if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:
                 loop.add_signal_handler(number, self._interrupt)
+        if not self.wait and any(agent.kind == "host" for agent in run.config.agents.values()):
+            self.lookout = Lookout(run)
         with run.ledger.wake_pipe() as pipe:
             loop.add_reader(pipe, self._wake, pipe)
             self._tick()
@@ -52,7 +57,7 @@ class Driver:
             commands = ledger.outside_events
             if (stop := await self._play()) is None:
                 continue
-            await self._wind_down()
+            await self._wind_down(for_good=stop.state not in ("waiting", "interrupted"))
             if stop == WAITING and self.wait:
                 while not self.interrupted and ledger.outside_events == commands:
                     await run.changed()
@@ -76,13 +81,17 @@ class Driver:
         run, state, epoch = self.run, self.run.state, self.run.state.epoch
         if not (self.interrupted or state.cancelled):
             playing = asyncio.ensure_future(self.phases(run))
-            playing.add_done_callback(lambda _: run.nudge())
+            idle = asyncio.ensure_future(self.lookout.until_idle() if self.lookout else asyncio.Future())
+            ended = asyncio.ensure_future(asyncio.wait([playing, idle], return_when=asyncio.FIRST_COMPLETED))
+            ended.add_done_callback(lambda _: run.nudge())
             await run.until(
-                lambda: playing.done() or self.interrupted or state.cancelled or state.epoch > epoch
+                lambda: ended.done() or self.interrupted or state.cancelled or state.epoch > epoch
             )
-            await abandon(playing)
+            await abandon(playing, idle)
             if not playing.cancelled() and not state.cancelled:
                 return self._ending(playing.exception())
+            if not idle.cancelled() and not state.cancelled:
+                return RunStopped("waiting", host_needed(run.id), 4)
         return CANCELLED if state.cancelled else INTERRUPTED if self.interrupted else None
 
     def _ending(self, error: BaseException | None) -> RunStopped:
@@ -100,10 +109,10 @@ class Driver:
         state: Ending = "waiting" if isinstance(error, OutOfMoney | Halt) else "failed"
         return RunStopped(state, error.problem, error.exit_status)
 
-    async def _wind_down(self) -> None:
+    async def _wind_down(self, *, for_good: bool) -> None:
         """End every job. Only a turn whose work could not be saved keeps its workspace."""
         run = self.run
-        await stop_turns(run)
+        await stop_turns(run, for_good=for_good)
         run.ledger.refresh()  # It raises if the journal lost a write, and then nothing may be forgotten.
         await run.runner.sweep(lambda key: key in run.state.accounts.reserved)
 

@@ -13,7 +13,7 @@ import msgspec
 
 from towpath.engine import budget
 from towpath.engine.recovery import rest_after
-from towpath.engine.run import Run, settled
+from towpath.engine.run import Run, abandon, settled
 from towpath.model import encode
 from towpath.model.events import TurnEnded, TurnExtended, TurnStarted
 from towpath.model.jobs import TurnJob
@@ -71,11 +71,17 @@ def attend(run: Run, key: str) -> asyncio.Task[TurnEnded]:
     return run.turns[key]
 
 
-async def stop_turns(run: Run) -> None:
-    """Their work is saved and their cost recorded."""
-    for key in run.state.accounts.reserved:
-        run.runner.stop(key)
-        attend(run, key)
+async def stop_turns(run: Run, *, for_good: bool = False) -> None:
+    """Their work is saved and their cost recorded. A host goes on with its turns while the run may resume."""
+    accounts, left = run.state.accounts, []
+    for key in accounts.reserved:
+        agent = run.config.agents.get(accounts.started[key].agent)
+        if for_good or not agent or agent.kind != "host":
+            run.runner.stop(key)
+            attend(run, key)
+        elif key in run.turns:
+            left.append(run.turns.pop(key))
+    await abandon(*left)
     await settled(*run.turns.values())
 
 
@@ -115,11 +121,11 @@ async def _collect(run: Run, started: TurnStarted) -> TurnEnded:
 
 
 async def _stop_once_unwanted(run: Run, started: TurnStarted) -> None:
-    await run.until(lambda: not _is_wanted(run.state, started))
+    await run.until(lambda: not is_wanted(run.state, started))
     run.runner.stop(started.key)
 
 
-def _is_wanted(state: State, turn: TurnStarted) -> bool:
+def is_wanted(state: State, turn: TurnStarted) -> bool:
     if turn.task is None:
         return True
     progress = state.tasks.get(turn.task)
