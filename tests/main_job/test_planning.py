@@ -32,11 +32,12 @@ def test_a_faulty_result_gets_one_corrective_turn(world):
     cases = (f"{nth}) {result(plan)};;" for nth, plan in enumerate((cycle, misspelt, good), 1))
     world.script("planner", "case $NTH in", *cases, "esac")
 
-    failed = world.towpath("run", "Add a", "--json")
+    held = world.towpath("run", "Add a", "--unattended", "--json")
 
-    assert (failed.status, failed.json["error"]["code"], len(world.turns)) == (1, "no_plan", 2), failed
+    assert (held.status, len(world.turns)) == (4, 2), held
     assert "cycle" in world.prompt("planner.run.1", 2)
-    assert "Did you mean 'needs'?" in failed.json["error"]["message"]
+    assert "Did you mean 'needs'?" in held.json["decisions"][0]["document"]
+    world.answer("d1a")
     assert world.resume().states == {"a": "landed"}
 
 

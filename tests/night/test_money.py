@@ -14,7 +14,7 @@ def test_estimates_weight_the_slices_and_what_is_left_returns_to_the_pool(world)
 
     assert world.finish(driver).json["spent_usd"] == 3
     slices = {turn["task"]: turn["usd"] for turn in world.events("TurnStarted") if turn["role"] == "coder"}
-    assert slices == {"big": 6, "small": 2, "last": 6}
+    assert slices == {"big": 5.7, "small": 1.9, "last": 5.7}
 
 
 def test_a_turn_that_outgrows_its_slice_takes_another_without_stopping(world):
@@ -41,7 +41,7 @@ def test_a_turn_that_ran_out_of_its_slice_gets_at_least_twice_what_it_spent(worl
 
     assert world.finish(driver).status == 0
     first, second, _ = (turn["usd"] for turn in world.events("TurnStarted") if turn["task"] == "small")
-    assert (first, min(second, 4)) == (1, 4)
+    assert (first, min(second, 4)) == (0.95, 4)
 
 
 def test_the_ceiling_stops_a_streaming_turn_on_the_record_and_a_larger_budget_goes_on(world):

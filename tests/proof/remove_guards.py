@@ -75,9 +75,7 @@ GUARDS = {
     "citation": Guard(
         JUDGE + "review.py", "0 < (line or 0) <= len(content.splitlines())", "True", "dead_citation"
     ),
-    "silence": Guard(
-        JUDGE + "review.py", "if review is None and not voice.panelist:", "if False:", "says_nothing"
-    ),
+    "silence": Guard(JUDGE + "../voices.py", "if each.result is None:", "if False:", "says_nothing"),
     "queue": Guard(BUILD + "queue.py", "if not verdict.passed]", "if False]", "fail_together"),
     "regenerate": Guard(BUILD + "merging.py", "in stale.items():", "in ():", "made_again and lock"),
     "migration": Guard(BUILD + "merging.py", "if not mine:", "if True:", "migration"),

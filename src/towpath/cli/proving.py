@@ -12,6 +12,7 @@ from towpath.cli.output import json_option, printable, progress, show
 from towpath.engine.project import Project
 from towpath.git import Repository
 from towpath.model.errors import BadInput
+from towpath.model.plan_review import ALONE
 from towpath.phases import outside
 from towpath.phases.receipts.coverage import cover
 from towpath.phases.receipts.reckoning import Reckoning
@@ -70,7 +71,9 @@ def report(run: str | None, output: Path | None, html: Path | None) -> None:
     view = report_of(source.dossier, cover(Reckoning(source)))
     others = {name: report_of(its.dossier, cover(Reckoning(its))) for name, its in source.others.items()}
     parts = (f"\n\n---\n\n**In `{name}`**\n\n{as_markdown(its)}" for name, its in others.items())
-    markdown = printable(as_markdown(view) + "".join(parts))
+    record = source.ledger and source.ledger.state.documents.get(ALONE)  # Such a run has nothing else.
+    whole = source.project.blobs.text(record.text) if record else as_markdown(view) + "".join(parts)
+    markdown = printable(whole)
     written = [path for path in (output, html) if path]
     if output:
         _write(output, markdown)

@@ -9,6 +9,8 @@ from towpath.model.paid import PAID
 from towpath.model.turns import Usage
 
 LEAST_SLICE = 0.001
+SPARE = 0.05
+"""The share of what is unspent that no first slice takes, so that a busy run can afford a question."""
 
 
 class OutOfMoney(Refused):
@@ -25,11 +27,13 @@ async def next_slice(run: Run, role: str, agent: str, task: str | None) -> float
             raise OutOfMoney("token_ceiling", message, fix=fix)
         free = accounts.unreserved(run.limits.usd)
         least = max(LEAST_SLICE, accounts.cheapest.get((role, agent), 0))
-        if free >= least:
+        spare = SPARE * max(0, run.limits.usd - accounts.spent.usd)
+        is_alone = all(turn.done() for turn in run.turns.values())
+        if free >= least + (0 if is_alone else spare):
             # A slice that is smaller than one model call would be paid for again and again, for nothing.
             grown = min(free, 2 * accounts.outgrown.get((role, task), 0))
-            return round(max(least, grown, free * _share(run, role, task)), 6)
-        if all(turn.done() for turn in run.turns.values()):
+            return round(max(least, grown, (free - spare) * _share(run, role, task)), 6)
+        if is_alone:
             raise _reached(run, role)
         await run.changed()
 
@@ -79,7 +83,7 @@ def _reached(run: Run, role: str) -> OutOfMoney:
     spent, ceiling = run.state.accounts.spent.usd, run.limits.usd
     held = sum(run.state.accounts.held.values())
     message = f"The run has spent ${spent:.2f} of its ${ceiling:.2f}"
-    message += f" and holds ${held:.2f} for paid checks" * bool(held)
+    message += f" and holds ${held:.2f} for paid checks or a question" * bool(held)
     message += f", which leaves too little for a {role} turn."
     return OutOfMoney(
         "budget_reached", message, fix=f"towpath resume {run.id} --budget {2 * max(spent, ceiling):g}"

@@ -101,6 +101,8 @@ class Dossier(Record, frozen=True):
     archives: tuple[Seal, ...] = ()
     earlier: tuple[str, ...] = ()
     """The records of a program's earlier branches."""
+    plan_reviews: tuple[str, ...] = ()
+    """Each in brief."""
 
     @property
     def outputs(self) -> set[str]:

@@ -47,9 +47,7 @@ def cost_lines(state: State) -> list[str]:
     for by, group in breakdown(state).items():
         rows += [_row(f"{by} {name}", tally) for name, tally in group.items()]
     lines = [f"Run {state.id}. Spent: {spent}, of ${state.ceiling:g}.", "", *columns(rows)]
-    lines += [
-        f"Held for the paid check {name}: ${usd:.2f}" for name, usd in state.accounts.held.items() if usd
-    ]
+    lines += [f"Held for {name}: ${usd:.2f}" for name, usd in state.accounts.held.items() if usd]
     if spent.unpriced:
         lines += ["", "An unpriced turn is not free: its cost is unknown, and the ceiling does not count it."]
     return lines
