@@ -3,6 +3,7 @@
 import os
 import pkgutil
 import sys
+from gc import set_threshold
 from typing import NoReturn
 
 import click
@@ -82,6 +83,7 @@ def towpath() -> None:
 
 def main() -> NoReturn:
     """The one place where an error becomes a message and an exit status."""
+    set_threshold(200_000)  # Modules and events stay for good, so looking for garbage among them is wasted.
     try:
         sys.exit(towpath.main(prog_name="towpath", standalone_mode=False) or 0)
     except click.exceptions.NoArgsIsHelpError as error:

@@ -1,4 +1,7 @@
-"""What each event does to the state of a run."""
+"""What each event does to the state of a run.
+
+One part handles it. Each part hands what is not its own to the next, and the commonest events come first.
+"""
 
 from collections.abc import Collection
 from itertools import count
@@ -31,8 +34,7 @@ def apply(state: State, event: e.RunEvent, at: float) -> None:
         state, event = state.line(event.repo), event.event
     elif isinstance(event, e.TaskLanded) and state.sides:
         state = state.line(state.tasks[event.task].task.repo)
-    for part in (_job, _attempt, _branch, _decision, _steering, _closing, _run):
-        part(state, event)
+    _job(state, event)
     for side in state.sides.values() if state.repo is None else ():
         side.hear(event)
 
@@ -109,6 +111,8 @@ def _job(state: State, event: e.RunEvent) -> None:
         case e.AgentParked():
             state.parked[event.agent] = event
             state.rests[event.agent] += 1
+        case _:
+            _attempt(state, event)
 
 
 def _attempt(state: State, event: e.RunEvent) -> None:
@@ -123,6 +127,8 @@ def _attempt(state: State, event: e.RunEvent) -> None:
             state.tasks[event.task].end(event.faults)
         case e.TaskBlocked():
             state.tasks[event.task].block(event.reason)
+        case _:
+            _branch(state, event)
 
 
 def _branch(state: State, event: e.RunEvent) -> None:
@@ -133,7 +139,9 @@ def _branch(state: State, event: e.RunEvent) -> None:
             state.entries.append(event.entry)
             state.known_commits.add(event.entry.commit)
             _follow_up(state, progress)
+            _leave_head(state)
         case e.BranchRebuilt():
+            _leave_head(state)
             gone = {entry.task for entry in state.entries} - {entry.task for entry in event.entries}
             for task in filter(None, gone):
                 state.tasks[task].status = "pending"
@@ -149,6 +157,8 @@ def _branch(state: State, event: e.RunEvent) -> None:
             ]
         case e.HeadProved():
             state.head = event
+        case _:
+            _decision(state, event)
 
 
 def _decision(state: State, event: e.RunEvent) -> None:
@@ -181,6 +191,8 @@ def _decision(state: State, event: e.RunEvent) -> None:
             if event.phase is None:
                 state.policies.clear()
             state.policies[event.phase] = event.policy
+        case _:
+            _steering(state, event)
 
 
 def _steering(state: State, event: e.RunEvent) -> None:
@@ -204,6 +216,8 @@ def _steering(state: State, event: e.RunEvent) -> None:
                 _supersede([asked for asked in state.decisions.values() if asked.decision.phase == "plan"])
             state.epoch += 1
             _reopen(state)
+        case _:
+            _closing(state, event)
 
 
 def _closing(state: State, event: e.RunEvent) -> None:
@@ -217,8 +231,13 @@ def _closing(state: State, event: e.RunEvent) -> None:
             if isinstance(event, AbandonAsked):
                 _supersede(state.open_decisions)
                 _reopen(state)
-        case e.TaskLanded() | e.BranchRebuilt():  # They were about another head.
-            _supersede([asked for asked in state.open_decisions if asked.decision.phase == "final_review"])
+        case _:
+            _run(state, event)
+
+
+def _leave_head(state: State) -> None:
+    """What the final review asked was about another head."""
+    _supersede([asked for asked in state.open_decisions if asked.decision.phase == "final_review"])
 
 
 def _adopt(state: State, plan: e.PlanAdopted) -> None:

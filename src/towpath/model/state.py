@@ -170,29 +170,28 @@ class State:
     def standings(self) -> dict[str, tuple[Status, str | None]]:
         """Each task's status and reason. What holds a task holds its dependants, for as long as it does."""
         asking = {asked.decision.task: asked for asked in self.open_decisions}
-        found: dict[str, tuple[Status, str | None]] = {}
-        for progress in self._needs_first():
-            name, is_unfinished = progress.id, progress.status in ("pending", "running")
+        found = {name: (progress.status, progress.reason) for name, progress in self.tasks.items()}
+        for progress in self._needs_first(name for name in found if found[name][0] in ("pending", "running")):
+            name = progress.id
             lost = [need for need in progress.task.needs if found[need][0] in ("blocked", "skipped")]
-            if is_unfinished and lost:
+            if lost:
                 status = found[lost[0]][0]
                 found[name] = status, f"needs {lost[0]}, which is {status}"
-            elif is_unfinished and name in asking:
+            elif name in asking:
                 found[name] = "waiting", f"{asking[name].id}: {asking[name].decision.question}"
             elif progress.status == "running" and self.stop:
                 found[name] = "pending", "the run stopped before it was finished"
-            else:
-                found[name] = progress.status, progress.reason
-        return {name: found[name] for name in self.tasks}
+        return found
 
     def dependants(self, tasks: Iterable[str]) -> list[str]:
         """These tasks, and all that need them."""
-        found = set(tasks)
-        for progress in self._needs_first() if found else ():
+        if not (found := set(tasks)):
+            return []
+        for progress in self._needs_first(self.tasks):
             if found.intersection(progress.task.needs):
                 found.add(progress.id)
         return [name for name in self.tasks if name in found]
 
-    def _needs_first(self) -> list[Progress]:
-        needs = {name: progress.task.needs for name, progress in self.tasks.items()}
-        return [self.tasks[name] for name in TopologicalSorter(needs).static_order()]
+    def _needs_first(self, tasks: Iterable[str]) -> list[Progress]:
+        needs = {name: self.tasks[name].task.needs for name in tasks}
+        return [self.tasks[name] for name in TopologicalSorter(needs).static_order() if name in needs]
