@@ -43,8 +43,8 @@ class Posed(Record, frozen=True):
     right: tuple[str, ...]
     labelled_by: str
     commit: str
-    shown: str
-    """The blob of the role's own typed case."""
+    shown: bytes
+    """The role's own typed case."""
 
 
 class RatchetEvent(Record, frozen=True, tag=True):

@@ -74,6 +74,9 @@ def _uses(text: str) -> Iterator[tuple[str, int]]:
     for node in tree.find_all((nodes.Name, nodes.Getattr, nodes.Getitem)):
         if path := _path(node, outer):
             yield path, node.lineno
+    for call in tree.find_all((nodes.Filter, nodes.Test)):  # Under an `if`, Jinja would wait to be asked.
+        if (name := getattr(call, "name", "")) not in _sandbox().filters | _sandbox().tests:
+            raise TemplateSyntaxError(f"No {type(call).__name__.lower()} named {name!r}", call.lineno)
     for tag in tree.find_all((nodes.Include, nodes.Extends, nodes.Import, nodes.FromImport)):
         part = getattr(getattr(tag, "template", None), "value", None)
         if not isinstance(tag, nodes.Include) or part not in {path.name for path in FOLDER.glob("*.md")}:

@@ -8,26 +8,30 @@ from towpath import prompts
 from towpath.evidence.drafts import DEFERRAL, signals
 from towpath.model.evidence import JudgeEdit
 from towpath.model.results import Finding
+from towpath.model.rulings import ProofSoFar, ReviewCase
 from towpath.phases.judge.change import Change
 from towpath.phases.judge.proof import Trial
+from towpath.phases.judges import REVIEW
 
 LONGEST_DIFF = 200_000
 MOST_SIGNALS = 30
 
 
 def for_reviewer(
-    change: Change, lens: str, proof: Trial | None, edits: Sequence[JudgeEdit], cut_off: bool
+    key: str, change: Change, lens: str, proof: Trial | None, edits: Sequence[JudgeEdit], cut_off: bool
 ) -> str:
-    found = {"proof": proof, "edits": edits, "touched": change.judge_edits, "outside": change.outside}
-    return prompts.render(
-        "reviewer",
+    case = ReviewCase(
         lens=lens,
+        proof=ProofSoFar(proof.grade, proof.note) if proof else None,
         cut_off=cut_off,
-        put_off=_put_off(change),
-        **found,
+        outside=tuple(change.outside),
+        touched=tuple(change.judge_edits),
+        put_off=tuple(_put_off(change)),
+        edits=tuple(edits),
         **_shown(change),
         **_earlier(change),
     )
+    return REVIEW.brief(change.run, key, case)
 
 
 def for_skeptic(change: Change, findings: str) -> str:
@@ -62,7 +66,7 @@ def _put_off(change: Change) -> list[str]:
     return [*said, *signals(within_bounds(change.diff)[0])][:MOST_SIGNALS]
 
 
-def _earlier(change: Change) -> dict[str, str]:
+def _earlier(change: Change) -> dict[str, Any]:
     """The last review's findings, and what the coder has changed since, without what others landed."""
     last = change.run.state.tasks[change.task.id].evidence
     findings = [each.finding for each in last.remarks if each.standing != "refuted"] if last else []

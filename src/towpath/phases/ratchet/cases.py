@@ -9,7 +9,6 @@ from typing import Any
 from msgspec.structs import replace
 
 from towpath import prompts
-from towpath.engine.project import Project
 from towpath.git import Identity, Repository
 from towpath.model import encode
 from towpath.model.errors import BadInput
@@ -75,9 +74,9 @@ def shown_in(case: Case, role: str) -> Any:
     return convert(case.given, JUDGES[role].case, "given")
 
 
-def pose(project: Project, role: str, case: Case) -> Posed:
+def pose(repo: Repository, role: str, case: Case) -> Posed:
     """Nothing in its commits names the case or its label. A diff that is not given is made."""
-    repo, shown = project.repo, shown_in(case, role)
+    shown = shown_in(case, role)
     start = repo.resolve(case.commit) if case.commit else None
     if case.commit and not start:
         message = f"The case {case.id} starts from commit {case.commit:.40}, which this repository lacks."
@@ -89,7 +88,7 @@ def pose(project: Project, role: str, case: Case) -> Posed:
         shown = replace(shown, diff=diff, left_out=tuple(left_out))
     if isinstance(shown, ReviewCase) and not repo.resolve(shown.base):
         shown = replace(shown, base=base)
-    return Posed(case.id, case.right, case.labelled_by, commit, project.blobs.put(encode(shown)))
+    return Posed(case.id, case.right, case.labelled_by, commit, encode(shown))
 
 
 def _commit(repo: Repository, parent: str | None, files: dict[str, str], deleted: Sequence[str]) -> str:

@@ -41,4 +41,4 @@ def prepare(
         values = JUDGES[role].values(shown_in(case, role))
         for side, text in templates.items():
             own.render(role, text, values, f"For the case {case.id}, the {side} prompt")
-    return TrialBegun(role, agents, tuple(pose(project, role, case) for case in cases), templates)
+    return TrialBegun(role, agents, tuple(pose(project.repo, role, case) for case in cases), templates)

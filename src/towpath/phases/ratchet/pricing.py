@@ -20,8 +20,8 @@ class Price:
 
     least_turns: int
     most_turns: int
-    least_usd: float
-    most_usd: float
+    least_usd: float | None
+    most_usd: float | None
     unpriced: list[str]
     """The agents whose turns are not in those dollars."""
 
@@ -30,14 +30,15 @@ class Price:
         least = [cell.agent for cell in cells for _ in cell.wanted]
         unheard = (cell.agent for cell in cells if cell.wanted and not cell.is_disputed)
         most = least + [agent for agent in unheard for _ in range(len(SIDES) * (SAMPLES - 1))]
-        low, high = (round(sum(rates.get(agent, 0) for agent in turns), 6) for turns in (least, most))
+        priced = ([rates[agent] for agent in turns if agent in rates] for turns in (least, most))
+        low, high = (round(sum(costs), 6) if costs else None for costs in priced)
         return cls(len(least), len(most), low, high, sorted(set(least) - rates.keys()))
 
     def __str__(self) -> str:
         words = (
             f"{counted(self.least_turns, 'turn')} to go, and up to {self.most_turns} if cells are disputed"
         )
-        if self.most_usd or not self.unpriced:
+        if self.least_usd is not None:
             words += f": about ${self.least_usd:.2f}, and up to ${self.most_usd:.2f}"
         return words + f". No price is known for {', '.join(self.unpriced)}" * bool(self.unpriced) + "."
 

@@ -62,7 +62,7 @@ def _isolate(run: Run, trial: TrialBegun) -> None:
 
 def _require_money(run: Run, price: Price) -> None:
     spent = run.state.accounts.spent.usd
-    if price.least_usd and round(spent + price.least_usd, 6) > run.limits.usd:
+    if price.least_usd and price.most_usd and round(spent + price.least_usd, 6) > run.limits.usd:
         message = f"{price} That is over what is left of the ceiling of ${run.limits.usd:g}."
         fix = f"towpath resume {run.id} --budget {math.ceil(spent + price.most_usd)}"
         raise OutOfMoney("eval_over_budget", message, fix=fix)
@@ -81,7 +81,7 @@ async def _sample_wanted(run: Run, trial: TrialBegun, cell: Cell) -> None:
 
 async def _sample(run: Run, trial: TrialBegun, cell: Cell, side: Side, number: int) -> None:
     judge, case = JUDGES[trial.role], cell.case
-    shown = msgspec.msgpack.decode(run.blobs.read(case.shown), type=judge.case)
+    shown = msgspec.msgpack.decode(case.shown, type=judge.case)
     prompt = partial(
         prompts.fill, trial.role, trial.templates[side], judge.values(shown), f"The {side} prompt"
     )
