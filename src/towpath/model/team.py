@@ -18,7 +18,7 @@ OWNER, OURSELVES = "the owner", "Towpath"
 class SeatResult(Record, frozen=True):
     summary: str = ""
     done: Annotated[bool, Meta(description="The manager's word that the goal is met on the branch.")] = False
-    stop: Annotated[str, Meta(description="The manager's reason to give up. Usually empty.")] = ""
+    stop: Annotated[str, Meta(description="Your reason to give up, which a judge reads. Usually empty.")] = ""
 
 
 class TeamEvent(Record, frozen=True, tag=True):

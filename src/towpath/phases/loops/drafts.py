@@ -23,7 +23,8 @@ class Hold:
             f"The run cannot end (hold {self.number} of {MOST_HOLDS}). These were drafted and not built:\n"
             + "".join(f"- {draft.path}\n" for draft in self.drafts)
             + f"One is built once a task that names it lands {LEAST_LINES} or more changed lines that are "
-            "not documentation. A script that is not needed may be deleted. Only the owner can defer one."
+            "not documentation. A script that is not needed may be deleted, as may a note that never landed. "
+            "Only the owner can defer one."
         )
 
 

@@ -1,8 +1,10 @@
 """From git alone: the specs, plans and scripts that a run created, and that nothing has built."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from pathlib import PurePosixPath
 
 from towpath.engine.run import Run
 from towpath.evidence.drafts import changed_lines, draft_kind, is_report, is_work, names
@@ -57,7 +59,34 @@ def unbuilt(run: Run) -> tuple[Draft, ...]:
             if draft and draft not in found and not reports and not _is_declared(run, path):
                 found.append(draft)
         found = [draft for draft in found if not landing.builds(draft)]
-    return tuple(sorted(found, key=lambda draft: draft.path))
+    found += [draft for draft in _in_seats(run) if draft.path not in {each.path for each in found}]
+    return tuple(sorted((each for each in found if not _is_merged(run, each)), key=lambda draft: draft.path))
+
+
+def _in_seats(run: Run) -> Iterator[Draft]:
+    """What a seat writes with no task never lands. Its documents count for as long as it keeps them."""
+    for left in (rested.left for rested in run.state.team.rested.values()):
+        for change in run.repo.changes(left.base, left.commit) if left.base != left.commit else ():
+            if change.status == "A" and draft_kind(path := change.path, "# plan") == "document":
+                text = _text(run.repo, left.commit, path) or ""
+                draft = Draft(path, "document", digest(text)[:8])
+                is_owed = draft_kind(path, text) and not (is_report(path, text) or _is_declared(run, path))
+                if is_owed and not any(landing.builds(draft) for landing in _landings(run)):
+                    yield draft
+
+
+def _is_merged(run: Run, draft: Draft) -> bool:
+    """Built by others, in the run's branch or the one that it started from. The run's own lines do not count."""
+    state, repo, origin = run.state, run.repo, run.state.started.base_name
+    heads = filter(None, (state.tip, repo.resolve(origin), repo.resolve(f"{origin}@{{upstream}}")))
+    naming = ("--fixed-strings", f"--grep={PurePosixPath(draft.path).name}", "--min-parents=1")
+    for commit in repo.git.line("rev-list", *naming, *heads, f"^{state.started.base}", "--").split():
+        theirs = _landing(repo, commit, read(run.ledger, commit).message, False)
+        if commit not in state.known_commits and theirs.builds(draft):
+            ours = Counter(line for landing in _landings(run) if landing.is_ours for line in landing.work)
+            if (Counter(theirs.work) - ours).total() >= LEAST_LINES:
+                return True
+    return False
 
 
 def _landings(run: Run) -> Iterator[Landing]:
@@ -68,9 +97,8 @@ def _landings(run: Run) -> Iterator[Landing]:
             # A round's brief quotes output and rulings, which may mention any file.
             asked = (task.title,) if task.id.startswith(ROUND) else (task.title, task.brief, *task.files)
             yield _landing(run.repo, entry.commit, "\n".join(asked), True)
-        elif entry.is_owners or entry.kind == "merge":
-            for commit in run.repo.commits_between(f"{entry.commit}^", entry.source or entry.commit):
-                yield _landing(run.repo, commit, read(run.ledger, commit).message, False)
+        elif entry.is_owners:
+            yield _landing(run.repo, entry.commit, read(run.ledger, entry.commit).message, False)
 
 
 def _as_draft(run: Run, landing: Landing, path: str) -> tuple[Draft | None, str]:

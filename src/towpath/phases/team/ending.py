@@ -7,10 +7,9 @@ from towpath.model.decisions import Decision
 from towpath.model.errors import Failed
 from towpath.model.team import MANAGER, OWNER, SeatResult
 from towpath.phases.loops import drafts, stopping
-from towpath.phases.team.floor import post
+from towpath.phases.team.pleas import send_back
+from towpath.phases.team.posting import post
 
-MOST_EXCUSES = 3
-"""While no task moves. Then the owner is asked."""
 ALL_IDLE = (
     "Every task has gone as far as it can. Look at the branch; then add what is missing, or set `done`."
 )
@@ -46,11 +45,7 @@ async def _is_sent_back(run: Run, turn: str, said: SeatResult, standing: str) ->
             f'Clear it, then `towpath message manager "Go on." --run {run.id}` and `towpath resume {run.id}`.'
         )
         raise Failed("team_stopped", f"The team met a blocker: {ruling.reason}", fix=fix)
-    earlier = sum(key.startswith(f"excuse/{standing}/") for key in run.state.team.messages)
-    text = f"That is no reason to stop: {ruling.reason}"
-    return (
-        ruling.verdict == "excuse" and earlier < MOST_EXCUSES and post(run, f"excuse/{standing}/{turn}", text)
-    )
+    return send_back(run, ruling, standing, MANAGER)
 
 
 def _what_now(turn: str, said: SeatResult) -> Decision:

@@ -9,22 +9,16 @@ from towpath.engine import mail
 from towpath.engine.decisions import Waiting
 from towpath.engine.run import Halt, Run, abandon
 from towpath.model.errors import Failed
-from towpath.model.team import MANAGER, OURSELVES, OWNER, MessageSent
+from towpath.model.team import MANAGER, OURSELVES, OWNER
 from towpath.phases.actions.errand import is_settled
 from towpath.phases.build import build
 from towpath.phases.build.schedule import is_buildable
+from towpath.phases.team.posting import post
 from towpath.phases.team.waking import ON_TASKS, wake
 from towpath.views.actions import standing
 
 BUILDING = ""
 """Among the roles at work, it stands for all that are on tasks."""
-
-
-def post(run: Run, key: str, text: str, sender: str = OURSELVES, to: str = MANAGER) -> bool:
-    """Once. Says whether it was news."""
-    if is_news := key not in run.state.team.messages:
-        run.record(MessageSent(key, sender, to, text))
-    return is_news
 
 
 class Floor:

@@ -6,13 +6,15 @@ from towpath.engine.decisions import Waiting
 from towpath.engine.run import Run
 from towpath.model.config import ROLES, Config
 from towpath.model.errors import BadInput
-from towpath.model.team import MANAGER, OWNER
+from towpath.model.team import OWNER
 from towpath.phases.final_review import finish
 from towpath.phases.loops import drafts
+from towpath.phases.sending import send
 from towpath.phases.setup import set_up
 from towpath.phases.setup.needs import check_agents
 from towpath.phases.team.ending import may_end
-from towpath.phases.team.floor import Floor, post
+from towpath.phases.team.floor import Floor
+from towpath.phases.team.posting import post
 from towpath.phases.team.waking import scratch_ref, unsaved_work
 
 
@@ -20,9 +22,9 @@ async def lead(run: Run) -> None:
     check_roles(run.config)
     check_agents(run.state)
     if asked := run.state.shipping.asked:
-        from towpath.phases import ship, watch
+        from towpath.phases.ship import foresee
 
-        ship.foresee(run, asked.mode)
+        foresee(run, asked.mode)
     await set_up(run)
     post(run, "goal", "Take the goal in hand.", OWNER)
     with drafts.watching(run):
@@ -34,8 +36,7 @@ async def lead(run: Run) -> None:
                 break
         _tell_of_unsaved_work(run)
         await finish(run)
-    if asked:
-        await (watch.watch(run, asked) if asked.watch else ship.ship(run, asked.mode))
+    await send(run)
 
 
 def check_roles(config: Config) -> None:

@@ -9,6 +9,7 @@ from towpath.model.errors import Failed
 from towpath.model.evidence import Patch
 from towpath.model.state import State
 from towpath.model.team import CODER, MANAGER, REVIEWER, RoleRested, RoleWoken, SeatResult
+from towpath.phases.team.pleas import hear_member
 from towpath.phases.team.seats import WOKEN
 from towpath.phases.tools.tasks import tracker
 
@@ -44,7 +45,10 @@ async def wake(run: Run, role: str) -> None:
     )
     reply = await take(run, turn)
     conversation = (reply.agent, reply.conversation) if reply.conversation else None
-    run.record(RoleRested(woken.key, role, Patch(woken.start.base, reply.commit), reply.result, conversation))
+    rested = RoleRested(woken.key, role, Patch(woken.start.base, reply.commit), reply.result, conversation)
+    if role != MANAGER:  # The manager is heard once the team is idle.
+        await hear_member(run, rested)
+    run.record(rested)
     if reply.failure:
         fix = f"Mend its agent, then `towpath resume {run.id}`."
         raise Failed("seat_failed", f"The {role} could not finish its turn. {reply.failure}", fix=fix)
