@@ -101,6 +101,9 @@ class Dossier(Record, frozen=True):
     archives: tuple[Seal, ...] = ()
     earlier: tuple[str, ...] = ()
     """The records of a program's earlier branches."""
+    unbuilt: tuple[str, ...] = ()
+    deferred: tuple[str, ...] = ()
+    """The drafts that nothing built: those that hold the run, and those that the owner deferred."""
     plan_reviews: tuple[str, ...] = ()
     """Each in brief."""
 

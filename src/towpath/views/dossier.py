@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from msgspec.structs import replace
 
+from towpath.engine.deferrals import undeferred
 from towpath.engine.ledger import Ledger
 from towpath.model.config import checks_among
 from towpath.model.dossier import FORMAT, Case, Dossier, Ruling, Span, Step
@@ -49,6 +50,8 @@ def dossier_of(ledger: Ledger, unstopped: str = "unfinished") -> Dossier:
         reviews=() if state.repo else tuple(reviews_of(state)),
         archives=() if state.repo else tuple(archive.seal for archive in state.archives.values()),
         earlier=tuple(state.program.records),
+        unbuilt=tuple(draft.path for draft in undeferred(state)),
+        deferred=tuple(draft.path for draft in state.loop.drafts if draft not in undeferred(state)),
     )
 
 
