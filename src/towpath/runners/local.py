@@ -11,6 +11,7 @@ from towpath.git import Repository
 from towpath.journal import Blobs
 from towpath.model import digest
 from towpath.model.config import Command, Config
+from towpath.model.errors import Refused
 from towpath.model.jobs import CheckJob, CheckOutput, TurnJob, TurnOutput
 from towpath.model.paid import PAID
 from towpath.process import Process
@@ -53,9 +54,17 @@ class LocalRunner:
             return await LocalTurn(job, site, memory, self.blobs).run(watch, desk)
 
     async def check(self, job: CheckJob) -> CheckOutput:
-        with self._site("check", job.key) as site:
-            site.siblings = job.siblings
-            return await run_check(job, site, self.blobs)
+        for _ in range(3):
+            with self._site("check", job.key) as site, site.excusing_loss():
+                site.siblings = job.siblings
+                output = await run_check(job, site, self.blobs)
+                if not site.is_lost:
+                    return output
+            self.forget(job.key)
+            if site.stopping:
+                self.stop(job.key)
+        message = f"Something keeps deleting {self.pool.directory} while a check runs there."
+        raise Refused("workspace_failed", message, fix="Stop that, or set TOWPATH_HOME to another folder.")
 
     async def commands_of(self, commit: str) -> dict[str, Command]:
         key = f"commands/{commit}"

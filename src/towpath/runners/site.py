@@ -2,12 +2,15 @@
 
 import asyncio
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from towpath.model.config import Command, Config
+from towpath.model.errors import Refused
 from towpath.model.repositories import Sibling
+from towpath.model.turns import Failure
 from towpath.process import Exit, Process, Spec
 from towpath.sandbox import Cell, Sandbox
 from towpath.workspaces import Workspace
@@ -15,6 +18,8 @@ from towpath.workspaces.disk import remove
 from towpath.workspaces.siblings import bound_to, lay_out, paths_of
 
 FIRST_PORT, PORTS_A_SLOT, SLOTS = 20_000, 100, 120
+WORKSPACE_DELETED = Failure("crash", "its workspace was deleted")
+CLAIM = "claim"
 STOPPED = Exit(status=130, seconds=0, ended="stopped")
 
 
@@ -48,6 +53,20 @@ class Site:
         for process in self._running:
             process.stop()
 
+    @property
+    def is_lost(self) -> bool:
+        """The workspace was deleted after it was prepared, so what the job found or did there is void."""
+        ours, its = self.directory / CLAIM, self.workspace.directory / CLAIM
+        return ours.exists() and not (its.exists() and its.read_text() == str(self.directory))
+
+    @contextmanager
+    def excusing_loss(self) -> Iterator[None]:
+        try:
+            yield
+        except (OSError, Refused):
+            if not self.is_lost:
+                raise
+
     def cell(
         self, *, read_only: bool = False, writable: Sequence[Path] = (), readable: Sequence[Path] = ()
     ) -> Cell:
@@ -57,6 +76,10 @@ class Site:
 
     async def prepare(self, commit: str, branch: str, install: Command | None, seconds: float) -> Exit | None:
         """Hold this commit and its dependencies. Gives the end of an install that failed."""
+        (self.directory / CLAIM).unlink(missing_ok=True)
+        for folder in (self.workspace.directory, self.directory):
+            folder.mkdir(parents=True, exist_ok=True)
+            (folder / CLAIM).write_text(str(self.directory))
         if install and self.siblings:
             install = bound_to(install, self.siblings)
         installer = self.process("install")

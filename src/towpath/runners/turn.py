@@ -16,7 +16,7 @@ from towpath.process import Exit
 from towpath.runners import Desk, Watcher
 from towpath.runners.counter import Counter
 from towpath.runners.instructions import Mask, role_identity
-from towpath.runners.site import Site
+from towpath.runners.site import WORKSPACE_DELETED, Site
 from towpath.runners.transcript import Transcript
 
 GLANCE_SECONDS = 0.5
@@ -64,7 +64,8 @@ class LocalTurn:
         self.counter.furnish()
         async with self.counter.serving(desk):
             if not self.process.started and not self.site.stopping:
-                await self._start(self.mask.shown)
+                with self.site.excusing_loss():
+                    await self._start(self.mask.shown)
             ended = await self._follow(watch)
         commit = self.job.commit
         if not self.process.started:
@@ -72,7 +73,10 @@ class LocalTurn:
         else:
             report = self._report(ended)
             if self.job.save_to:
-                commit = await asyncio.to_thread(self._save, self.job.save_to)
+                with self.site.excusing_loss():
+                    commit = await asyncio.to_thread(self._save, self.job.save_to)
+            if self.site.is_lost:
+                commit, report = self.job.commit, replace(report, result=None, failure=WORKSPACE_DELETED)
         guards = self.site.config.guards
         transcript = self.blobs.keep(scrubbed(self.process.stdout, guards))
         return TurnOutput(redact_within(report, guards), commit, ended.seconds, transcript)
