@@ -1,7 +1,8 @@
 """A turn: one question to an agent, asked again as often as recovery allows, with a typed result."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import count
@@ -79,7 +80,9 @@ async def take(run: Run, turn: Turn[T]) -> Reply[T]:
         key = f"{turn.key}#{number}"
         is_news = key not in accounts.ended or key in run.turns
         if is_news:
-            await invoke(run, key, turn.role.name, turn.task, agent, partial(_job, run, turn, key, addendum))
+            with _halting_on_a_bad_prompt(run):
+                job_for = partial(_job, run, turn, key, addendum)
+                await invoke(run, key, turn.role.name, turn.task, agent, job_for)
         started, ended = accounts.started[key], accounts.ended[key]
         result, failure = _read(turn, ended)
         report, denials = ended.report, (*denials, *ended.report.denials)
@@ -101,6 +104,17 @@ async def take(run: Run, turn: Turn[T]) -> Reply[T]:
         held = (started.agent, report.conversation) if report.conversation else None
         turn = replace(turn, commit=ended.commit, conversation=None if is_spoilt else held)
     raise AssertionError("unreachable")
+
+
+@contextmanager
+def _halting_on_a_bad_prompt(run: Run) -> Iterator[None]:
+    """That is no fault of the task's."""
+    try:
+        yield
+    except BadInput as error:
+        if error.problem.code != "bad_prompt":
+            raise
+        raise Halt("prompt_failed", str(error), fix=f"Mend it, then `towpath resume {run.id}`.") from error
 
 
 def _job(run: Run, turn: Turn[Any], key: str, addendum: str, agent: str, usd: float) -> TurnJob:
