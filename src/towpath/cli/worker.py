@@ -37,7 +37,7 @@ COUNT = click.IntRange(0, 1000)
 def worker(named: tuple[str, ...], slots: int, checks: int | None, address: str | None) -> None:
     """Take turns and checks from runs on other machines.
 
-    Start it in a clone of the project. SIGTERM or Ctrl-C lets it finish what it has; a second ends it at once.
+    Start it in a clone of the project. On SIGTERM or Ctrl-C it finishes what it has, and ends.
     """
     require_extra()
     from towpath.runners.temporal.depot import Depot

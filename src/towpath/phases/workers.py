@@ -3,6 +3,7 @@
 from functools import partial
 
 from towpath.engine.run import Run
+from towpath.model import digest
 from towpath.model.config import Config
 from towpath.model.errors import Refused
 from towpath.model.jobs import CheckJob, TurnJob
@@ -28,7 +29,9 @@ def spread(run: Run) -> None:
     from towpath.runners.temporal.runner import TemporalRunner
     from towpath.runners.temporal.server import Server
 
-    name, lines = f"{run.project.directory.name}/{run.id}", {line.state.repo: line for line in run.lines}
+    # The id alone is not enough: every doctor has the same one, and a question has its run's.
+    place = run.ledger.directory.relative_to(run.project.directory.parent)
+    name, lines = f"{digest(str(place))[:8]}/{run.id}", {line.state.repo: line for line in run.lines}
     ferries = {
         repo: Ferry(line.repo, settings.remote, line.config.guards, name) for repo, line in lines.items()
     }

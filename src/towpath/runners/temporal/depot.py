@@ -1,6 +1,7 @@
 """What a worker keeps for one run: local runners, and the way to the remote."""
 
 import os
+import time
 from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
@@ -52,17 +53,21 @@ class Depot:
             raise Refused("worker_failed", f"It has no clone of the repository {name}.", fix=fix)
         return self.repos[name]
 
-    def tidy(self, now: float) -> None:
+    def tidy(self) -> None:
         """While no job is in hand, drop what belongs to runs that have long sent none."""
-        pool = Pool(self.repos[None], self.directory / "w")
-        for folder in self.directory.glob("runs/*/"):
-            if now - (folder / "orders").stat().st_mtime > KEPT_DAYS * 86_400:
-                for holder in pool.holders():
-                    if holder.startswith(f"{folder.name}/"):
-                        pool.release(holder)
-                remove(folder)
-                self._runners.clear()
-                self._ferries.clear()
+        pool, oldest = Pool(self.repos[None], self.directory / "w"), time.time() - KEPT_DAYS * 86_400
+        stale = [
+            path.parent for path in self.directory.glob("runs/*/orders") if path.stat().st_mtime < oldest
+        ]
+        for folder in stale:
+            for holder in pool.holders():
+                if holder.startswith(f"{folder.name}/"):
+                    pool.release(holder)
+            remove(folder)
+        if stale and not any(self.directory.glob("runs/*/orders")):
+            pool.remove_free()
+        self._runners.clear()
+        self._ferries.clear()
 
 
 @cache

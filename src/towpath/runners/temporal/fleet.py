@@ -38,21 +38,21 @@ class Fleet:
         self.stopping: dict[str, asyncio.Event] = defaultdict(asyncio.Event)
         self.has_sent = False
 
-    def ticket(self, key: str) -> Ticket | None:
-        return load(self._path(key), Ticket)
-
     async def dispatch(self, order: Order, queue: str, watch: Watcher, desk: Desk) -> Outcome | Usage:
         """With no outcome, what it was last seen to have used."""
         key, ferry = order.job.key, self.ferries[order.repo]
+        if not (ticket := _read(self._path(key))) and self.stopping[key].is_set():
+            return Usage(usd=0)
         await self.link.open()
         self.has_sent = True
-        if not (ticket := self.ticket(key)):
+        if not ticket:
             for repo, each in self.ferries.items():
                 await each.send(*(commit for name, commit in order.commits if name == repo))
             if self.stopping[key].is_set():
                 return Usage(usd=0)
-            # A turn's key is never used twice, but a check that was cut short runs again under its own.
-            ticket = Ticket(key, f"{order.run}/{key}" + (f"/{secrets.token_hex(4)}" if order.check else ""))
+            # A turn is found again even without its ticket. A check that was cut short runs anew.
+            suffix = digest(order.turn)[:8] if order.turn else secrets.token_hex(4)
+            ticket = Ticket(key, f"{order.run}/{key}/{suffix}")
             self.tickets.mkdir(exist_ok=True)
             save(self._path(key), ticket)
 
@@ -80,7 +80,7 @@ class Fleet:
 
     async def sweep(self, keep: Callable[[str], bool]) -> bool:
         """Whether nothing is out any more."""
-        tickets = list(filter(None, (load(path, Ticket) for path in self.tickets.glob("*.json"))))
+        tickets = list(filter(None, map(_read, self.tickets.glob("*.json"))))
         unwanted = [ticket for ticket in tickets if not keep(ticket.key)]
         for ticket in unwanted:
             with suppress(RPCError, TowpathError):  # At worst a check runs to its end.
@@ -101,3 +101,11 @@ class Fleet:
 
     def _path(self, key: str) -> Path:
         return self.tickets / f"{digest(key)}.json"
+
+
+def _read(path: Path) -> Ticket | None:
+    try:
+        return load(path, Ticket)
+    except ValueError:  # A power cut can leave it empty.
+        path.unlink()
+        return None

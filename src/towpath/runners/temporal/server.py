@@ -48,7 +48,7 @@ class Server:
         except (RuntimeError, ValueError) as error:
             raise self.unusable(error) from None
 
-    def unusable(self, error: Exception) -> Refused:
+    def unusable(self, error: BaseException) -> Refused:
         said = " ".join(str(error).split())[:400]
         message = f"Temporal at {self.address} (namespace {self.namespace}) cannot be used: {said}"
         fix = "Start it, or mend [runner] in towpath.toml or the TEMPORAL_ variables; then try again."
@@ -62,7 +62,7 @@ class Server:
         return f"{self.queue}/worker/{worker}"
 
     async def start_job(self, id: str, queue: str, order: bytes, *, again: bool) -> ActivityHandle[bytes]:
-        """Or attach to it. Temporal never retries it; `again` allows a new start where the last one failed."""
+        """Or attach to it. Temporal never retries it, but `again` starts anew one that failed."""
         reuse = ActivityIDReusePolicy
         return await self._start(
             JOB,

@@ -11,6 +11,7 @@ import temporalio.worker
 from msgspec.structs import replace
 from temporalio import activity
 from temporalio.exceptions import ApplicationError
+from temporalio.service import RPCError
 
 from towpath.model import encode
 from towpath.model.errors import TowpathError
@@ -48,10 +49,10 @@ class Worker:
         told = asyncio.create_task(draining.wait())
         while not (await asyncio.wait([told, *polling], timeout=3600, return_when="FIRST_COMPLETED"))[0]:
             if not self._in_hand:
-                self.depot.tidy(time.time())
-        for failed in (each for each in polling if each.done()):
-            error = failed.exception()
-            raise self.server.unusable(error.__cause__ or error if error else RuntimeError("it stopped"))
+                self.depot.tidy()
+        for poller in polling:
+            if poller.done() and (error := poller.exception()):
+                raise self.server.unusable(error.__cause__ or error)
         await asyncio.gather(*(poller.shutdown() for poller in shared))
         while self._in_hand:
             await asyncio.wait([task for _, task in self._in_hand.values()])
@@ -68,6 +69,8 @@ class Worker:
             return await self.server.pack(replace(outcome, blobs=blobs))
         except TowpathError as error:
             raise ApplicationError(f"{error}", f"{error}", error.problem.fix, type=REFUSAL) from None
+        except RPCError:  # The run asks again.
+            raise
         except Exception as error:
             fix = "Mend that on the worker (a full disk? a permission?), then `towpath resume`."
             raise ApplicationError(f"{error!r}", f"{error!r}", fix, type=REFUSAL) from None
@@ -122,7 +125,7 @@ class Worker:
 
     def _adopt(self) -> None:
         """What an earlier process here had begun."""
-        self.depot.tidy(time.time())
+        self.depot.tidy()
         for path in self.depot.directory.glob("runs/*/orders/*.json"):
             with suppress(TowpathError, ValueError):
                 if (order := load(path, Order)) and Errand(order, self.depot).has_begun:
