@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path, PurePosixPath
 from typing import Literal
 
@@ -37,6 +37,7 @@ class Objects:
         self.git = Git(root)
         self._trees: dict[str, str] = {}
         self._parents: dict[str, tuple[str, ...]] = {}
+        self._known_differences = lru_cache(maxsize=256)(self._diff_tree)
 
     @cached_property
     def empty_tree(self) -> str:
@@ -153,6 +154,13 @@ class Objects:
         return self.git.line("hash-object", "-w", "-t", kind, "--stdin", input=content)
 
     def _differences(self, a: str, b: str) -> list[tuple[str, str, str, str]]:
+        """What two ids differ in never changes, as it may between two names."""
+        if not (OBJECT_ID.fullmatch(a) and OBJECT_ID.fullmatch(b)):
+            return self._diff_tree(a, b)
+        a, b = self._trees.get(a, a), self._trees.get(b, b)
+        return [] if a == b else self._known_differences(a, b)
+
+    def _diff_tree(self, a: str, b: str) -> list[tuple[str, str, str, str]]:
         """Each path that differs, with its mode and id in `b` (zeros if absent) and git's status letter."""
         items = split(
             self.git("diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none", a, b, "--")
