@@ -22,6 +22,8 @@ from towpath.model.turns import Usage
 
 LONGEST_NAP = 30
 """A reset is a time of day, and the machine may sleep through part of the wait."""
+PAUSE_SHARE, LONGEST_PAUSE = 0.2, 2
+"""After a turn no new task takes its lane for a moment, since its review or its dependants come first."""
 
 
 def stand_ins(run: Run, agent: str) -> list[str]:
@@ -89,7 +91,11 @@ async def _follow(run: Run, started: TurnStarted) -> TurnEnded:
     key, guard = started.key, asyncio.create_task(_stop_once_unwanted(run, started))
     try:
         async with run.lanes.hold(0, at_once=True):
-            return await _collect(run, started)
+            run.lanes.let_go(started.task)
+            ended = await _collect(run, started)
+            if started.task:
+                run.lanes.keep(started.task, min(LONGEST_PAUSE, PAUSE_SHARE * ended.seconds))
+            return ended
     except Exception:
         run.runner.stop(key)
         if key in run.state.accounts.reserved:

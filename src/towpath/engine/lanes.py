@@ -12,10 +12,25 @@ class Lanes:
         self.size, self.held, self._freed = size, 0, freed
         self._waiting: list[tuple[float, int, asyncio.Future[None]]] = []
         self._arrivals = count()
+        self._kept: dict[str, asyncio.TimerHandle] = {}
 
     @property
     def free(self) -> int:
         return max(0, self.size - self.held)
+
+    @property
+    def spare(self) -> int:
+        """Free, and not kept for a task that is between two turns."""
+        return max(0, self.free - len(self._kept))
+
+    def keep(self, task: str, seconds: float) -> None:
+        self.let_go(task)
+        self._kept[task] = asyncio.get_running_loop().call_later(seconds, self.let_go, task)
+
+    def let_go(self, task: str | None) -> None:
+        if task in self._kept:
+            self._kept.pop(task).cancel()
+            self._freed()
 
     @asynccontextmanager
     async def hold(self, priority: float, *, at_once: bool = False) -> AsyncIterator[None]:

@@ -14,7 +14,7 @@ from towpath.phases.build import branch
 from towpath.phases.build.attempt import Overtaken, attempt
 from towpath.phases.build.head import drop_orphans, prove_head, vet_entries
 from towpath.phases.build.queue import MergeQueue
-from towpath.phases.build.schedule import is_buildable, next_task
+from towpath.phases.build.schedule import is_due, next_task
 from towpath.phases.judge.review import Incomplete
 from towpath.phases.judge.verdict import some
 from towpath.project.plans import remaining_path
@@ -69,7 +69,7 @@ class Crew:
             while not serving.done():
                 self._reap()
                 nap = wait_for_any(run, run.config.agent_for("coder"))
-                if progress := self._next(may_begin=not nap and run.lanes.free > 0):
+                if progress := self._next(may_begin=not nap and run.lanes.spare > 0):
                     self.active[progress.id] = self._watched(asyncio.ensure_future(self._carry(progress)))
                     await asyncio.sleep(0)  # It takes its lane before we look again.
                 elif self.active or self._next(may_begin=True):
@@ -98,13 +98,15 @@ class Crew:
 
     def _reap(self) -> None:
         """Drop the tasks that ended, and stop those that the owner or a rebuilt branch took away."""
-        state = self.run.state
+        state, held = self.run.state, self.run.state.held
         for name, working in list(self.active.items()):
             progress = state.tasks[name]
-            if progress.status not in ("landed", "blocked") and not is_buildable(state, progress):
+            if progress.status not in ("landed", "blocked") and (name in held or not is_due(state, progress)):
                 working.cancel()
-            if working.done() and not self.active.pop(name).cancelled():
-                working.result()
+            if working.done():
+                self.run.lanes.let_go(name)
+                if not self.active.pop(name).cancelled():
+                    working.result()
 
     async def _carry(self, progress: Progress) -> None:
         """Whatever goes wrong in one task stays in it, unless it is wrong for all."""

@@ -9,10 +9,10 @@ from towpath.project.globs import overlap
 
 
 def is_buildable(state: State, progress: Progress) -> bool:
-    return _is_due(state, progress) and progress.id not in state.held
+    return is_due(state, progress) and progress.id not in state.held
 
 
-def _is_due(state: State, progress: Progress) -> bool:
+def is_due(state: State, progress: Progress) -> bool:
     return progress.status in ("pending", "running") and all(
         state.tasks[need].status == "landed" for need in progress.task.needs
     )
@@ -31,9 +31,11 @@ def next_task(
         progress
         for name, progress in state.tasks.items()
         if (may_begin or progress.attempt)
-        and _is_due(state, progress)
+        and is_due(state, progress)
         and not (name in active or name in unpaid or name in held)
     ]
+    if not ready:
+        return None
     ready.sort(
         key=lambda progress: (not progress.attempt, progress.status == "pending", -priorities[progress.id])
     )
