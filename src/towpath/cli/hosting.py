@@ -14,7 +14,7 @@ from towpath.cli.output import json_option, run_option, show
 from towpath.engine import hosting
 from towpath.engine.findings import read_result
 from towpath.engine.ledger import Ledger
-from towpath.model.errors import BadInput
+from towpath.model.errors import BadInput, Refused
 from towpath.model.host import Offer, host_needed
 from towpath.model.turns import Failure, Report
 from towpath.project.config import load_config
@@ -65,16 +65,32 @@ def _advance(ledger: Ledger, deadline: float) -> Offer | None:
         if run_state != "running" or began is None or now > min(began + GRACE_SECONDS, deadline):
             if offer := hosting.take(ledger):
                 return offer
-            if run_state == "running" and (ledger.state.open_decisions or now > deadline):
+            if run_state == "running" and (_needs_a_decision(ledger) or now > deadline):
                 return None
         if run_state == "running":
             time.sleep(GLANCE_SECONDS)
         elif began is not None or run_state in ENDINGS:
             return None
         else:
-            load_config(ledger.repo.root)  # The driver could tell of a fault only in its log.
-            hand_over(ledger, wait=False)
+            _start_driver(ledger)
             began = time.monotonic()
+
+
+def _start_driver(ledger: Ledger) -> None:
+    load_config(ledger.repo.root)  # The driver could tell of a fault only in its log.
+    seen = ledger.outside_events
+    hand_over(ledger, wait=False)
+    while ledger.run_state == "running" and ledger.outside_events == seen:
+        time.sleep(GLANCE_SECONDS)
+        ledger.refresh()
+    if ledger.outside_events == seen:
+        raise Refused("detach_failed", "The run's driver would not start.", fix=f"towpath resume {ledger.id}")
+
+
+def _needs_a_decision(ledger: Ledger) -> bool:
+    """A decision is open, and no task is moving without it."""
+    state = ledger.state
+    return bool(state.open_decisions) and all(status != "running" for status, _ in state.standings().values())
 
 
 def _step(ledger: Ledger, run_state: str, out: list[str]) -> str:
@@ -83,7 +99,7 @@ def _step(ledger: Ledger, run_state: str, out: list[str]) -> str:
         return run_state
     if run_state == "waiting" and stop and stop.problem not in (None, host_needed(ledger.id)):
         return "halted"
-    return "decision" if ledger.state.open_decisions else "submit" if out else "again"
+    return "submit" if out else "decision" if _needs_a_decision(ledger) else "again"
 
 
 @click.command()

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import Any
 
 import msgspec
@@ -51,13 +52,15 @@ def _findings(text: str) -> list[Section]:
 
 
 def _sections(text: str) -> Iterator[Section]:
-    """A lesser heading inside a finding is part of it."""
+    """A lesser heading inside a finding is part of it. One in a quotation or a list is marked as such."""
     from markdown_it import MarkdownIt
 
     tokens = MarkdownIt().parse(text)
     headings = {
-        token.map[0]: Section(token.map[0] + 1, int(token.tag[1]), tokens[at + 1].content.strip("*_ "))
-        for at, token in enumerate(tokens)
+        token.map[0]: Section(
+            token.map[0] + 1, int(token.tag[1]), "> " * token.level + words.content.strip("*_")
+        )
+        for token, words in pairwise(tokens)
         if token.type == "heading_open" and token.map and token.markup.startswith("#")
     }
     code = {line for token in tokens if token.type == "fence" and token.map for line in range(*token.map)}

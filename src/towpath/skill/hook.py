@@ -17,7 +17,7 @@ BRANCH = re.compile(r"towpath[/-](\d{4}-[0-9a-f]{6})")
 
 GIT = r"\bgit(?:\s+-[Cc]\s+\S+)*\s+"
 WRITES = re.compile(rf"^\s*(?:{GIT})?(?:rm|mv|tee|touch|truncate|(?:sed|perl)\s+(?:.*\s)?-\w*i)\b")
-TARGETS = re.compile(r">\s*(\S+)|^\s*cp\s.*\s(\S+)\s*$")
+TARGETS = re.compile(r">+\s*(\S+)|^\s*cp\s.*\s(\S+)\s*$")
 COMMITS = re.compile(rf"{GIT}(?:commit|merge|rebase|reset|revert|cherry-pick|am|apply|pull)(?![\w-])")
 MOVES = re.compile(
     rf"{GIT}(?:update-ref|branch\s.*(?<!\S)(?:-[dDfmM]|--delete|--force|--move)\b"
