@@ -76,7 +76,7 @@ def _in_seats(run: Run) -> Iterator[Draft]:
 
 
 def _is_merged(run: Run, draft: Draft) -> bool:
-    """Built by others, in the run's branch or the one that it started from. The run's own lines do not count."""
+    """Built by others, in the run's branch or the one that it started from. Its own lines do not count."""
     state, repo, origin = run.state, run.repo, run.state.started.base_name
     heads = filter(None, (state.tip, repo.resolve(origin), repo.resolve(f"{origin}@{{upstream}}")))
     naming = ("--fixed-strings", f"--grep={PurePosixPath(draft.path).name}", "--min-parents=1")
