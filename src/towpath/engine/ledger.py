@@ -3,7 +3,7 @@
 import fcntl
 import os
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from copy import copy
 from pathlib import Path
@@ -49,14 +49,19 @@ class Ledger:
         return cls(project, project.find_run(run))
 
     @classmethod
-    def create(cls, project: Project, started: RunStarted) -> Self:
+    def create(
+        cls, project: Project, started: RunStarted, first: Callable[[Self], Iterable[RunEvent]] = lambda _: ()
+    ) -> Self:
+        """No `resume` finds it until its first events, and so all that the owner asked for, are recorded."""
         with project.journal.exclusive():
             directory = project.run_directory(started.run)
             directory.mkdir(parents=True)
             os.mkfifo(directory / "wake", 0o600)
             Journal(directory / "journal.db", DECODER).append([started])
+            ledger = cls(project, started.run)
+            ledger.record(*first(ledger))
             project.record(RunCreated(started.run, os.fsencode(project.repo.root)))
-        return cls(project, started.run)
+        return ledger
 
     @property
     def lines(self) -> list["Ledger"]:

@@ -58,8 +58,19 @@ class Project:
 
     @property
     def runs(self) -> list[str]:
-        """Oldest first."""
+        """Oldest first. One that was driven, and that this journal has since lost, is listed again."""
+        if self._unlisted():
+            with self.journal.exclusive():
+                self.record(*map(RunCreated, self._unlisted()))
+        return self._listed()
+
+    def _listed(self) -> list[str]:
         return [event.run for event, _ in self.events if isinstance(event, RunCreated)]
+
+    def _unlisted(self) -> list[str]:
+        locks, listed = list(self.directory.glob("runs/*/lock")), set(self._listed())
+        lost = (lock for lock in locks if lock.parent.name not in listed)
+        return [lock.parent.name for lock in sorted(lost, key=os.path.getmtime)]
 
     def find_run(self, name: str | None) -> str:
         """The run with this id, or with this end to its id. With no name, the latest."""

@@ -1,5 +1,6 @@
 """An append-only list of events in SQLite, shared between processes."""
 
+import shlex
 import sqlite3
 import time
 from collections.abc import Iterable, Iterator
@@ -14,6 +15,7 @@ from towpath.model.errors import Refused
 
 FORMAT = 1
 BUSY_SECONDS = 30
+DAMAGED = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 
 E = TypeVar("E")
 
@@ -42,7 +44,10 @@ class Journal(Generic[E]):
             rows = self._db.execute(
                 "select seq, at, data from events where seq > ?", (self._last,)
             ).fetchall()
-            self._last = rows[-1][0] if rows else self._last
+            # SQLite reads what was cut off the last page as zeros.
+            if rows and (rows[-1][0] != self._last + len(rows) or not all(row[2] for row in rows)):
+                raise msgspec.DecodeError("some of its events are missing")
+            self._last += len(rows)
             return [(self._decoder.decode(data), at) for _, at, data in rows]
 
     def append(self, events: Iterable[E]) -> None:
@@ -92,8 +97,9 @@ class Journal(Generic[E]):
                 raise sqlite3.OperationalError("a write to it failed")
             yield
         except (sqlite3.Error, msgspec.DecodeError) as error:
-            raise Refused(
-                "journal_unusable",
-                f"The journal {self.path} cannot be used: {error}.",
-                fix="Free its disk or close what holds it, then `towpath resume`.",
-            ) from error
+            fix = "Free its disk or close what holds it, then `towpath resume`."
+            if isinstance(error, msgspec.DecodeError) or getattr(error, "sqlite_errorcode", 0) in DAMAGED:
+                aside = shlex.join(("mv", str(self.path), f"{self.path}.damaged"))
+                fix = f"Restore a copy, or give it up with `{aside}`. The work stays in git."
+            message = f"The journal {self.path} cannot be used: {error}."
+            raise Refused("journal_unusable", message, fix=fix) from error
