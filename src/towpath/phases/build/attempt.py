@@ -20,6 +20,7 @@ from towpath.phases.judge.assess import assess
 from towpath.phases.judge.change import Change
 from towpath.phases.judge.review import Hearing
 from towpath.phases.judge.verdict import some
+from towpath.phases.team.pleas import hear_builder
 from towpath.runners.instructions import planted, role_identity
 
 CODER = Role("coder", CoderResult, optional=CoderResult())
@@ -56,6 +57,7 @@ async def attempt(run: Run, queue: MergeQueue, progress: Progress) -> None:
             return record(AttemptEnded(task.id), TaskBlocked(task.id, f"it keeps asking: {question.text}"))
         decide(run.ledger, as_decision(progress, question))
         return record(AttemptEnded(task.id))
+    await hear_builder(run, progress, reply.result)
     if _has_news(run, progress):
         return record(AttemptEnded(task.id))
 
