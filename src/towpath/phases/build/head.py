@@ -11,7 +11,7 @@ from towpath.model.events import EntryChecked, HeadProved
 from towpath.model.evidence import Entry, Fault
 from towpath.phases.build import branch, history
 from towpath.phases.judge.change import Change
-from towpath.phases.judge.suite import Suite, landed_by
+from towpath.phases.judge.suite import Suite, landed_by, tasks_in
 from towpath.phases.judge.verdict import UNNAMED, Verdict, lost_tests, some
 
 
@@ -73,7 +73,12 @@ def drop_orphans(run: Run) -> bool:
 
 
 def _suite_at(run: Run, entry: Entry) -> Suite:
-    return Suite.after(run, landed_by(run.state, entry.commit))
+    """With the `checks` of each task that it holds, which later work must not break."""
+    state, suite = run.state, Suite.after(run, landed_by(run.state, entry.commit))
+    closed = state.program.closed_tasks  # A later milestone may change what they check.
+    tasks = (progress.task for progress in tasks_in(state, entry.commit) if progress.id not in closed)
+    owed = {f"check:{task.id}:{n}": command for task in tasks for n, command in enumerate(task.checks, 1)}
+    return dataclasses.replace(suite, commands=suite.commands | owed)
 
 
 async def _vet(run: Run, entry: Entry) -> list[Fault]:

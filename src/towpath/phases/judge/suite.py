@@ -14,6 +14,7 @@ from towpath.evidence.paths import is_test_module
 from towpath.model.config import Command, checks_among, shell_text
 from towpath.model.evidence import Evidence, Fault
 from towpath.model.state import State
+from towpath.model.tasks import Progress
 from towpath.phases.judge.change import Change
 from towpath.phases.judge.flakes import steady_verdict
 from towpath.phases.judge.verdict import Verdict, judge, tests_run
@@ -133,11 +134,15 @@ class Suite:
             yield replace(full, command="true") if name == "install" else full
 
 
-def landed_by(state: State, commit: str) -> list[Evidence]:
-    """The work that this commit of the branch holds."""
+def tasks_in(state: State, commit: str) -> list[Progress]:
+    """Those that this commit of the branch holds."""
     commits = [entry.commit for entry in state.entries]
     held = state.entries[: commits.index(commit) + 1] if commit in commits else []
-    return [evidence for entry in held if entry.task and (evidence := state.tasks[entry.task].evidence)]
+    return [state.tasks[entry.task] for entry in held if entry.task]
+
+
+def landed_by(state: State, commit: str) -> list[Evidence]:
+    return [progress.evidence for progress in tasks_in(state, commit) if progress.evidence]
 
 
 def with_paths(command: Command, paths: list[str]) -> Command:
