@@ -28,7 +28,7 @@ class Case(Written, frozen=True):
 
     @property
     def right(self) -> tuple[str, ...]:
-        return (self.expect,) if isinstance(self.expect, str) else self.expect
+        return tuple(map(str.lower, [self.expect] if isinstance(self.expect, str) else self.expect))
 
 
 class Cases(Written, frozen=True):

@@ -64,15 +64,15 @@ def save(ledger: Ledger, turn: Heard, name: str, expect: tuple[str, ...], why: s
         cause = cause if right else "the turn gave no verdict, so it needs --expect"
         raise BadInput("bad_cases", f"The case {name!r:.90}: {cause}.", fix=fix)
     written = {**chosen(case), "labelled_by": case.labelled_by}
-    text = tomlkit.dumps(_legible({"role": turn.role, "case": [written]})).encode()
-    if len(text) > MAX_BYTES:
+    data = tomlkit.dumps(_legible({"role": turn.role, "case": [written]})).encode()
+    if len(data) > MAX_BYTES:
         message = f"The case would be over the limit of {MAX_BYTES // 1_000_000} MB."
         raise BadInput("file_too_large", message, fix="Save a turn of a run that changed less.")
     path = repo.root / FOLDER / turn.role / f"{name}.toml"
     if path.exists() or name in {each.id for each in gather(repo.root, turn.role, ())}:
         raise BadInput("bad_cases", f"There is a case named {name!r}.", fix="Give another with --name NAME.")
     path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(text)
+    path.write_bytes(data)
     return path, sorted(contents.keys() - files.keys() - set(deleted))
 
 
