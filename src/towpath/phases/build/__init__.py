@@ -20,6 +20,9 @@ from towpath.phases.judge.verdict import some
 from towpath.project.plans import remaining_path
 from towpath.project.repositories import check_repositories
 
+MOST_QUEUED = 32
+"""With this many more tasks under way than lanes, the checks set the pace, and more would only go stale."""
+
 
 async def build(run: Run) -> None:
     """In every repository, whichever one this is the run's view from."""
@@ -69,7 +72,8 @@ class Crew:
             while not serving.done():
                 self._reap()
                 nap = wait_for_any(run, run.config.agent_for("coder"))
-                if progress := self._next(may_begin=not nap and run.lanes.spare > 0):
+                has_room = run.lanes.spare > 0 and len(self.active) < run.lanes.size + MOST_QUEUED
+                if progress := self._next(may_begin=has_room and not nap):
                     self.active[progress.id] = self._watched(asyncio.ensure_future(self._carry(progress)))
                     await asyncio.sleep(0)  # It takes its lane before we look again.
                 elif self.active or self._next(may_begin=True):
