@@ -4,11 +4,13 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from graphlib import TopologicalSorter
+from math import ceil
 from statistics import fmean
 
 MOST_NAMED = 40
 """With more tasks than this, each is drawn as a dot."""
 TALLEST_NAMED, TALLEST_DOTS = 8, 14
+WIDEST_UNLINKED = 5
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,8 @@ def graph_of(needs: Mapping[str, Sequence[str]]) -> Graph:
 
     is_dense = len(needs) > MOST_NAMED
     rows = min(TALLEST_DOTS if is_dense else TALLEST_NAMED, max(map(len, waves.values()), default=1))
+    if not (edges or is_dense):
+        rows = ceil(len(needs) / WIDEST_UNLINKED) or 1
     places: dict[str, tuple[int, float]] = {}
     columns = 0
     for _, wave in sorted(waves.items()):

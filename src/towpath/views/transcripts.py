@@ -49,7 +49,7 @@ def passages(ledger: Ledger, key: str, most: int = TAIL_BYTES) -> tuple[list[Pas
     agent = ledger.state.config.agents.get(accounts.started[key].agent)
     found: list[Passage] = []
     for line in lines + [last] * (bool(last) and key in accounts.ended):
-        for passage in _read(line) if agent and agent.kind != "command" else [Passage("prints", line)]:
+        for passage in read_line(line) if agent and agent.kind != "command" else [Passage("prints", line)]:
             if agent and agent.kind == "acp" and found and found[-1].kind == passage.kind == "says":
                 found[-1].text += passage.text  # It speaks a few words at a time.
             elif passage.text.strip():
@@ -58,7 +58,7 @@ def passages(ledger: Ledger, key: str, most: int = TAIL_BYTES) -> tuple[list[Pas
     return shown, is_cut or len(found) > MOST_PASSAGES
 
 
-def _read(line: str) -> Iterator[Passage]:
+def read_line(line: str) -> Iterator[Passage]:
     try:
         event = json.loads(line)
     except (ValueError, RecursionError):

@@ -49,6 +49,8 @@ def application(shelf: Shelf, url: str | None, is_closing: Callable[[], bool]) -
                     return page(shelf, **request.path_params), 200
                 except TowpathError as error:
                     return draw("problem", problem=error.problem), 404
+                except OSError as error:
+                    return draw("problem", problem=_of_the_machine(error)), 500
 
             if not has_token(request):
                 return HTMLResponse(framed(""), 401)
@@ -90,7 +92,7 @@ async def _command(request: Request) -> Response:
     except TowpathError as error:
         return _refusal(error.problem, 400 if isinstance(error, BadInput) else 409)
     except OSError as error:
-        return _refusal(Problem("system_error", str(error), "Mend that, and try again."), 500)
+        return _refusal(_of_the_machine(error), 500)
     return JSONResponse({"version": 1, "said": said})
 
 
@@ -103,6 +105,10 @@ async def _order(request: Request) -> commands.Order:
         return msgspec.json.decode(body, type=commands.Order)
     except ValueError as error:
         raise BadInput("bad_usage", f"The request cannot be read: {error}.", fix=fix) from error
+
+
+def _of_the_machine(error: OSError) -> Problem:
+    return Problem("system_error", str(error), "Mend that, and try again.")
 
 
 def _refusal(problem: Problem, status: int) -> Response:

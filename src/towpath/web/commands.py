@@ -1,6 +1,7 @@
 """What the owner can do from a distance. A run that had stopped for it then goes on by itself."""
 
 import json
+import os
 import subprocess
 import sys
 import threading
@@ -11,6 +12,7 @@ from typing import Literal
 from towpath import notices
 from towpath.engine import answers, steering
 from towpath.engine.ledger import Ledger
+from towpath.engine.project import state_directory
 from towpath.engine.replies import Reply
 from towpath.model import Written
 from towpath.model.errors import BadInput, Refused, TowpathError
@@ -69,40 +71,47 @@ def obey(run: str, order: Order) -> str:
 def answer(ledger: Ledger, reply: Reply, note: str, channel: str) -> str:
     (asked,) = answers.answer(ledger, reply, note, "human", channel, revoke=False)
     assert asked.answer
-    return (
-        f"{asked.id}: {one_line(asked.answer.words(asked.decision), 80).rstrip('.')}.{_go_on(ledger, None)}"
-    )
+    words = one_line(asked.answer.words(asked.decision), 80).rstrip(".")
+    return f"{asked.id}: {words}.{_go_on(ledger, None)}"
 
 
 def _go_on(ledger: Ledger, before: RunStopped | None) -> str:
-    """Start a driver if the run had only been waiting, or had ended and has work again."""
-    state = ledger.state
+    """Start a driver if the run had only been waiting, or had ended and has work again. Or say how to."""
+    resume = f"in {ledger.repo.root}: towpath resume {ledger.id}"
     with STARTING:
         ledger.refresh()
-        stop = state.stop
-        if not ((stop.state == "waiting" and not stop.problem) if stop else before):
+        stop = ledger.state.stop
+        is_freed = stop.state == "waiting" and not stop.problem if stop else before is not None
+        if not is_freed:
             notices.post(ledger)
-            is_stopped = ledger.run_state in ("waiting", "interrupted")
-            return f" To go on, press Resume, or run: towpath resume {ledger.id}" * is_stopped
+            if stop and stop.state == "waiting" and stop.problem:
+                return f" The run is still held. {stop.problem.message} {stop.problem.fix}"
+            return f" The run was interrupted. To go on, {resume}" * (ledger.run_state == "interrupted")
         deadline = time.monotonic() + LETTING_GO_SECONDS
         while ledger.is_driven and time.monotonic() < deadline:
             time.sleep(0.05)
         try:
             _towpath(ledger, "resume", "--detach")
         except TowpathError as error:
-            if (problem := error.problem).code != "run_busy":
-                where = f"Then, in {ledger.repo.root}: towpath resume {ledger.id}"
+            if error.problem.code != "run_busy":
                 return (
-                    f" That is recorded, but the run did not go on. {problem.message} {problem.fix} {where}"
+                    f" That is recorded, but the run has stopped. {error} {error.problem.fix} Then, {resume}"
                 )
     return " The run goes on."
 
 
 def _towpath(ledger: Ledger, command: str, *flags: str) -> None:
     """A driver is a process of its own, which outlives the dashboard."""
-    argv = [sys.executable, "-P", "-m", "towpath", command, ledger.id, *flags, "--json"]
     done = subprocess.run(
-        argv, cwd=ledger.repo.root, stdin=subprocess.DEVNULL, capture_output=True, start_new_session=True
+        [sys.executable, "-P", "-m", "towpath", command, ledger.id, *flags, "--json"],
+        cwd=ledger.repo.root,
+        env=os.environ | {"TOWPATH_HOME": str(state_directory())},
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        start_new_session=True,
     )
+    if not done.stdout:
+        message = f"`towpath {command}` ended with status {done.returncode}, and said nothing."
+        raise Refused("detach_failed", message, fix=f"towpath {command} {ledger.id}")
     if error := json.loads(done.stdout).get("error"):
         raise Refused(error["code"], error["message"], fix=error["fix"])

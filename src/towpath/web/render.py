@@ -27,6 +27,7 @@ def framed(content: str) -> str:
 def _templates() -> jinja2.Environment:
     found = templates(Path(__file__).with_name("templates"), autoescape=True, auto_reload=False)
     found.filters |= {"markdown": _markdown, "ago": _ago, "clock": clock, "line": one_line}
+    found.tests["ending"] = str.endswith
     return found
 
 

@@ -2,10 +2,9 @@
 
 import time
 from collections import Counter
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice
+from itertools import islice, pairwise
 from typing import Any
 
 from towpath.engine.documents import path_of
@@ -17,6 +16,7 @@ from towpath.model.tasks import Status
 from towpath.views import one_line, summary
 from towpath.views.actions import action_lines
 from towpath.views.costs import breakdown
+from towpath.views.decisions import not_by_the_owner
 from towpath.views.dossier import cases_of, spans_of
 from towpath.views.final_review import review_lines
 from towpath.views.graph import Graph, graph_of
@@ -86,18 +86,29 @@ class Sight:
 
     @cached_property
     def graph(self) -> Graph:
-        return graph_of({name: progress.task.needs for name, progress in self.state.tasks.items()})
+        """A milestone's tasks wait for those of the one before."""
+        needs = {name: progress.task.needs for name, progress in self.state.tasks.items()}
+        stages = ([name for name in needs if name.startswith(stage)] for stage in self.state.program.stages)
+        for earlier, later in pairwise(filter(None, stages)):
+            needs |= {name: needs[name] or tuple(earlier) for name in later}
+        return graph_of(needs)
+
+    @cached_property
+    def unconfirmed(self) -> dict[str, str]:
+        """The decisions that only an agent or the policy accepted."""
+        decisions = self.state.decisions.values()
+        return {asked.id: line for asked in decisions if (line := not_by_the_owner(self.id, asked))}
 
     @cached_property
     def parts(self) -> dict[str, Any]:
         """What only some kinds of run have."""
-        state = self.state
+        state, shown_elsewhere = self.state, set(self.unconfirmed.values())
         notes = {
             "The loop" if state.started.until else "Drafts": loop_lines(state),
             "Final review": review_lines(state),
             "Outside actions": action_lines(state),
             "Shipping": shipping_lines(state),
-            "Worth a look": summary.worth_a_look(state),
+            "Worth a look": (line for line in summary.worth_a_look(state) if line not in shown_elsewhere),
         }
         return {
             "milestones": milestone_data(state),
@@ -134,12 +145,9 @@ class Sight:
         path = self.ledger.project.blobs.path(blob)
         return path.read_text(errors="replace") if path.exists() else "`towpath gc` has removed this."
 
-    def papers(self, asked: Asked) -> Iterator[tuple[bool, str]]:
-        """What a decision is about, and whether each is Markdown. A document stands in for its path."""
+    def papers(self, asked: Asked) -> tuple[str, str]:
+        """What a decision says of its subject, and the document whose path it gives, if any."""
         decision = asked.decision
         written = self.state.documents.get(decision.series or "")
         path = str(path_of(self.ledger, written.name)) if written else ""
-        if words := decision.document.replace(path, "").strip():
-            yield False, words
-        if written:
-            yield True, self.text(written.text)
+        return decision.document.replace(path, "").strip(), self.text(written.text) if written else ""

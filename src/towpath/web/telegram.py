@@ -41,7 +41,8 @@ def _listen(bot: Bot, say: Say) -> None:
     offset = 0
     while True:
         try:
-            for update in bot.updates(offset):
+            updates, offset = bot.updates(offset), 0  # After an idle week, the ids start again at random.
+            for update in updates:
                 offset = update.update_id + 1
                 if (message := update.message) and (words := _hear(bot, message)):
                     bot.send(message.chat.id, words, reply_parameters={"message_id": message.message_id})

@@ -14,7 +14,7 @@ MOST_LANES = 16
 
 
 class Lane(Record, frozen=True):
-    """One task's spans, or with no task the run's, in rows within which none overlaps."""
+    """One task's spans, or with no task the run's, in rows of turns and then of checks. None overlaps."""
 
     task: str | None
     rows: tuple[tuple[Span, ...], ...]
@@ -41,9 +41,13 @@ def timeline_of(spans: Collection[Span]) -> Timeline:
         end = max(end, span.start + span.seconds)
         totals["checks" if span.kind == "check" else span.name] += span.seconds
         rows = lanes[{"turn": "agents", "check": "checks"}[span.kind] if is_crowded else span.task]
-        if row := next((row for row in rows if row[-1].start + row[-1].seconds <= span.start), None):
+        alike = (row for row in rows if row[0].kind == span.kind)
+        if row := next((row for row in alike if row[-1].start + row[-1].seconds <= span.start), None):
             row.append(span)
         else:
             rows.append([span])
-    packed = tuple(Lane(task, tuple(map(tuple, rows))) for task, rows in lanes.items())
+    packed = tuple(
+        Lane(task, tuple(map(tuple, sorted(rows, key=lambda row: row[0].kind == "check"))))
+        for task, rows in lanes.items()
+    )
     return Timeline(end, paused, packed, dict(totals))
