@@ -1,7 +1,9 @@
 """Towpath alone, with large inputs."""
 
 import os
+import threading
 import time
+from contextlib import suppress
 from pathlib import Path
 
 from graphs import chain, independent
@@ -11,6 +13,7 @@ from measuring import new_world, row, source_files, time_build, time_command, ti
 from support.world import awaits, eventually, result, task
 
 IDLE_SECONDS = 10
+XTERM = {"TERM": "xterm", "COLUMNS": "120"}
 
 
 def cost_of_a_task(files, length):
@@ -70,12 +73,21 @@ def _cpu_seconds(pid):
     )
 
 
-def _idle_row(when, driver):
-    time.sleep(1)
+def _share(driver, seconds):
     before = _cpu_seconds(driver.pid)
-    time.sleep(IDLE_SECONDS)
-    share = (_cpu_seconds(driver.pid) - before) / IDLE_SECONDS
+    time.sleep(seconds)
+    return (_cpu_seconds(driver.pid) - before) / seconds
+
+
+def _idle_row(when, driver):
+    eventually(lambda: _share(driver, 1) < 0.05)  # It has started.
+    share = _share(driver, IDLE_SECONDS)
     row(f"CPU while {when}", f"{share:.2%} of a core", "under 1%", share < 0.01)
+
+
+def _discard(screen):
+    with suppress(OSError), os.fdopen(screen, "rb") as shown:
+        shown.read()
 
 
 def idle():
@@ -84,6 +96,14 @@ def idle():
         driver = world.start("run", "--plan", world.plan(*independent(4).tasks()))
         eventually(lambda: len(world.turns) == 4)
         _idle_row("4 agents work", driver)
+        driver.kill()
+        driver.wait()
+        screen, terminal = os.openpty()
+        threading.Thread(target=_discard, args=[screen], daemon=True).start()
+        _idle_row(
+            "4 agents work, in a terminal", world.start("resume", stderr=terminal, env=world.env | XTERM)
+        )
+        os.close(terminal)
     with new_world() as world:
         question = {"text": "Which?", "options": {"a": "This", "b": "That"}, "recommended": "a"}
         world.project().script("coder", result({"question": question}))

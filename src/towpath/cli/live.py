@@ -4,16 +4,13 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from typing import TYPE_CHECKING
+from itertools import starmap
 
 from towpath.cli.output import printable, progress, wants_json
 from towpath.engine.run import Run
 from towpath.model.events import RunEvent
-from towpath.views import duration, one_line
+from towpath.views import columns, duration, one_line
 from towpath.views.story import is_news, line_for
-
-if TYPE_CHECKING:
-    from rich.table import Table
 
 COLOURS = {
     "running": "cyan",
@@ -44,6 +41,7 @@ def reporting(run: Run, since: float) -> Iterator[None]:
 
     from rich.console import Console
     from rich.live import Live
+    from rich.text import Text
 
     console = Console(stderr=True, markup=False, highlight=False, emoji=False)
     board = Board(run, console.height - 4)
@@ -56,8 +54,10 @@ def reporting(run: Run, since: float) -> Iterator[None]:
             console.print(printable(line))
 
     def redraw() -> None:
-        with suppress(OSError):
-            live.update(board.table(), refresh=True)
+        text = Text("\n", no_wrap=True, overflow="ellipsis").join(starmap(Text, board.lines()))
+        if text != live.get_renderable():
+            with suppress(OSError):
+                live.update(text, refresh=True)
 
     say, run.tick = say_above, redraw
     live.start()
@@ -74,22 +74,16 @@ class Board:
         self.began = time.monotonic()
         self.spans: dict[str, tuple[float, float]] = {}
 
-    def table(self) -> "Table":
-        from rich.table import Table
-        from rich.text import Text
-
+    def lines(self) -> list[tuple[str, str]]:
+        """Each with its style. Laying out one of rich's tables would cost more than all else in a wait."""
         state, now = self.run.state, time.monotonic()
         doing: dict[str | None, list[str]] = {}
         for task, activity in self.run.activity.values():
             doing.setdefault(task, []).append(activity)
-        spent = f"{state.accounts.spent} of ${state.ceiling:g}"
-        caption = f"{duration(now - self.began)}, {spent}. Ctrl-C stops it resumably."
-        table = Table(box=None, caption=caption, caption_justify="left", expand=True)
-        for heading in ("task", "state", "try", "time", "spent"):
-            table.add_column(heading, no_wrap=True)
-        table.add_column("now", no_wrap=True, ratio=1)
+        rows, styles = [["task", "state", "try", "time", "spent", "now"]], ["bold"]
         if None in doing:
-            table.add_row("(run)", "", "", "", "", Text(printable("; ".join(doing[None]))))
+            rows.append(["(run)", "", "", "", "", one_line("; ".join(doing[None]))])
+            styles.append("")
 
         standings = state.standings()
         shown = set(sorted(standings, key=lambda name: list(COLOURS).index(standings[name][0]))[: self.rows])
@@ -98,13 +92,13 @@ class Board:
                 self.spans[name] = self.spans.get(name, (now, now))[0], now
             if name in shown:
                 its, span = state.tasks[name], self.spans.get(name)
-                words = "; ".join(doing.get(name, ())) or reason or its.task.title
-                table.add_row(
-                    name,
-                    Text(status, COLOURS[status]),
-                    str(its.attempts or ""),
+                words = one_line("; ".join(doing.get(name, ())) or reason or its.task.title)
+                taken, spent = (
                     duration(span[1] - span[0]) if span else "",
-                    str(state.accounts.by_task.get(name, "")),
-                    Text(printable(one_line(words))),
+                    state.accounts.by_task.get(name, ""),
                 )
-        return table
+                rows.append([name, status, str(its.attempts or ""), taken, str(spent), words])
+                styles.append(COLOURS[status])
+        caption = f"{duration(now - self.began)}, {state.accounts.spent} of ${state.ceiling:g}."
+        lines = zip(map(printable, columns(rows)), styles, strict=True)
+        return [*lines, (f"{caption} Ctrl-C stops it resumably.", "italic")]
