@@ -3,12 +3,10 @@ import pytest
 from support.repos import commit
 from support.thinker import think
 from support.world import costs, result, task, writes
-from towpath.git import Repository
 from towpath.model.audit import Audit, Claim, Drift
 from towpath.phases.audit.gate import audit_faults
 from towpath.phases.audit.register import is_about
 from towpath.phases.audit.shelf import batches
-from towpath.phases.quoting import Sources
 from towpath.project.files import convert
 
 PORT_LINE = {"path": "app.py", "quote": "PORT = 8080"}
@@ -33,8 +31,8 @@ def audit(world, *flags):
     return world.towpath("audit", "--json", *flags)
 
 
-def standings(world):
-    return [each["standing"] for each in audit(world, "--list").json["drift"]]
+def standings(world, done=None):
+    return [each["standing"] for each in (done or audit(world, "--list")).json["drift"]]
 
 
 def queue(world, ruling):
@@ -54,7 +52,12 @@ def test_drift_waits_for_a_ruling_and_nothing_changes(shop):
     report = next(shop.state.glob("*/runs/*/documents/audit.md")).read_text()
     assert 'Line 3, **stale**: "listens on port 80"' in report and 'app.py:1: "PORT = 8080"' in report
 
-    shop.answer("d1", "fix-code")
+    shop.answer("d1", "whatever", "suits")
+    error = shop.resume().json["error"]
+    assert (error["code"], standings(shop)) == ("ruling_unclear", ["unruled"])
+    shop.towpath(*error["fix"].split()[1:], "--by", "human")
+    assert (shop.resume().status, standings(shop)) == (0, ["fix-doc"])
+    shop.answer("--revoke", "d1", "fix-code")
     assert shop.resume().status == 0
     assert standings(shop) == ["fix-code"]
     assert len(shop.turns) == 1
@@ -72,18 +75,8 @@ def test_accepted_drift_is_not_raised_again_and_no_tree_is_paid_for_twice(shop):
     commit(shop.repo, {"other.py": ""}, "Add a file")
     finds(shop, readme(PORT | {"quote": "It listens on port 80 by default."}))
     again = audit(shop)
-    assert (again.status, again.json["decisions"], standings(shop)) == (0, [], ["accept-drift"])
+    assert (again.status, again.json["decisions"], standings(shop, again)) == (0, [], ["accept-drift"])
     assert "(accept-drift)" in shop.prompt("auditor.run.1", 2)
-
-
-def test_words_that_name_no_ruling_can_be_taken_back(shop):
-    finds(shop, readme(PORT))
-    audit(shop)
-    shop.answer("d1", "whatever", "suits")
-    error = shop.resume().json["error"]
-    assert (error["code"], standings(shop)) == ("ruling_unclear", ["unruled"])
-    shop.towpath(*error["fix"].split()[1:], "--by", "human")
-    assert (shop.resume().status, standings(shop)) == (0, ["fix-doc"])
 
 
 @pytest.mark.parametrize(
@@ -104,8 +97,7 @@ def test_words_that_name_no_ruling_can_be_taken_back(shop):
         ([readme(NAME | {"why": " "})], "no reason"),
     ],
 )
-def test_a_plausible_audit_is_refused(shop, files, fault):
-    sources = Sources(Repository.discover(shop.repo), shop.git("rev-parse", "HEAD"))
+def test_a_plausible_audit_is_refused(sources, files, fault):
     [found] = audit_faults(convert({"files": files}, Audit, "it"), ["README.md"], [], sources)
     assert fault in found
 
@@ -152,8 +144,12 @@ def test_an_audit_stops_at_its_budget_and_goes_on(shop):
     assert (shop.resume("--budget", "5").status, len(shop.turns)) == (0, 2)
 
 
-def test_a_fix_is_offered_to_the_planner_and_checked_again(shop):
+def test_a_fix_is_offered_to_the_planner_and_checked_again_but_never_unasked_in_a_plan_file(shop):
     name = queue(shop, "fix-doc")
+    shop.script("coder", writes({"README.md": "Other words.\n"}))
+    assert shop.build(task("docs")).status == 0
+    assert shop.turns[1:] == ["coder.docs.1", "reviewer.docs.1"]
+
     shop.script("planner", result({"task": [task("docs", brief=f"Mend {name}.")]}))
     shop.script("coder", writes({"README.md": "It listens on port 8080.\n"}))
     agrees = {"id": name, "outcome": "agrees", "why": "Same.", "quote": "port 8080", "evidence": [PORT_LINE]}
@@ -175,7 +171,7 @@ def test_a_fix_that_is_not_borne_out_stays_queued_and_blocks_nothing(shop, rulin
     name = queue(shop, ruling)
     shop.script("coder", writes({"README.md": readme_now}))
     shop.script("auditor", result({"claims": [{"id": name, "why": "Done.", **check}]}))
-    done = shop.build(task("docs", brief=f"Mend {name}."))
+    done = shop.build(task("docs", brief=f"Mend {name}.", review="none"))
     assert (done.status, standings(shop)) == (0, [ruling])
     assert any("queued" in note for note in done.json["notes"])
 
@@ -187,13 +183,6 @@ def test_drift_that_a_build_finds_holds_nothing_and_is_ruled_on_for_free(shop):
     assert "definer.run.1" in shop.turns and any("towpath audit" in note for note in done.json["notes"])
     assert not any("port 80" in each["question"] for each in done.json["decisions"])
     assert (audit(shop).status, shop.turns.count("auditor.run.1")) == (4, 1)
-
-
-def test_a_plan_file_pays_for_no_check_that_it_did_not_ask_for(shop):
-    queue(shop, "fix-doc")
-    shop.script("coder", writes({"README.md": "Other words.\n"}))
-    assert shop.build(task("docs")).status == 0
-    assert shop.turns[1:] == ["coder.docs.1", "reviewer.docs.1"]
 
 
 def test_a_claim_is_known_by_whole_words():

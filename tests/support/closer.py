@@ -3,7 +3,9 @@
 from support.world import result
 
 MEETS_ALL = r"""
-each='{"id": "\1", "outcome": "met", "why": "It does.", "walkthrough": [{"command": "ls", "shows": ".txt"}]}'
+step='{"command": "ls", "shows": ".txt", "state": "%s"}\n'
+steps=$(printf "$step" empty loading error success | paste -sd, -)
+each='{"id": "\1", "outcome": "met", "why": "It does.", "walkthrough": ['$steps']}'
 criteria=$(sed -n '/^# The criteria/,$p' "$PROMPT" | sed -nE "s/^## ([^ ]+).*/$each/p" | paste -sd, -)
 printf '{"criteria": [%s]}' "$criteria" > "$TOWPATH_RESULT"
 """

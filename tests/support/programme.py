@@ -37,11 +37,9 @@ def roadmap(*names, **fields):
 
 def verdict(name, outcome="met", **fields):
     walkthrough = [{"command": f"sh rooms.sh {name} 12", "shows": f"{name}: done for 12"}]
-    return {
-        "criteria": [
-            {"id": "c1", "outcome": outcome, "why": "I tried it.", "walkthrough": walkthrough, **fields}
-        ]
-    }
+    unwalked = [{"state": state, "why": "It has none."} for state in ("empty", "loading", "error")]
+    seen = {"why": "I tried it.", "walkthrough": walkthrough, "unwalked": unwalked}
+    return {"criteria": [{"id": "c1", "outcome": outcome, **seen, **fields}]}
 
 
 def feature(name, says="done for $1"):

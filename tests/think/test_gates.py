@@ -14,7 +14,7 @@ from towpath.phases.quoting import Sources
 from towpath.phases.think import plan_fault
 from towpath.phases.think.choices import choice_faults
 from towpath.phases.think.inspection import map_fault
-from towpath.phases.think.intent import intent_faults
+from towpath.phases.think.intent import GOAL, intent_faults
 from towpath.phases.think.pages import intent_page
 from towpath.phases.think.research import study_faults
 
@@ -29,7 +29,13 @@ def sources(tmp_path_factory):
     root = tmp_path_factory.mktemp("gates") / "repo"
     make_repo(root, {"app/store.py": "PATH =\n    'rooms.json'\n"})
     repo = Repository.discover(root)
-    return Sources(repo, repo.resolve("HEAD"))
+    return Sources(
+        repo, repo.resolve("HEAD"), {GOAL: "No more: pay by card, not by cheque. Mail or text them."}
+    )
+
+
+def asking(first, second):
+    return {"ground_truth": [TRUTH], "questions": [ASKS | {"options": {"a": first, "b": second}}]}
 
 
 def assert_only(faults, reason):
@@ -56,6 +62,8 @@ def test_inspect(fields, reason):
     ("fields", "reason"),
     [
         ({"ground_truth": [TRUTH], "questions": [ASKS]}, ""),
+        (asking("By card.", "By cheque"), "The goal says 'By card', which settles"),
+        (asking("Mail", "Text"), ""),
         ({"questions": [ASKS]}, "before it has established any ground truth"),
         ({"ground_truth": [TRUTH], "questions": [ASKS] * 6}, "6 questions"),
         ({"ground_truth": [TRUTH], "questions": [ASKS | {"recommended": "c"}]}, "one of them recommended"),

@@ -2,8 +2,6 @@
 
 from pathlib import Path
 
-import pytest
-
 from support import thinker as given
 from support.repos import write
 from support.thinker import think
@@ -49,40 +47,49 @@ def test_a_one_task_goal_costs_three_turns_whatever_else_its_plan_holds(world):
     assert "It is listed." in world.prompt("coder.a.1")
 
 
-@pytest.mark.parametrize(
-    ("fields", "why"),
-    [
-        ({"task": [task(name) for name in "abc"]}, "grew to 3 tasks"),
-        ({"task": [task("a")], "questions": ["Per hour?"]}, "left a question open: Per hour?"),
-    ],
-)
-def test_a_quick_plan_that_outgrows_its_bound_moves_up(world, fields, why):
-    think(world.project(FILES), opening=given.opening("quick", **fields))
+def test_a_quick_plan_that_outgrows_its_bound_moves_up_and_the_map_is_kept_by_tree(world):
+    grown, asking = (
+        {"task": [task(name) for name in "abc"]},
+        {"task": [task("a")], "questions": ["Per hour?"]},
+    )
+    think(world.project(FILES), opening=[given.opening("quick", **fields) for fields in (grown, asking)])
 
-    done = plan(world)
+    for flags, why in ((("--lane", "quick"), "grew to 3 tasks"), ((), "left a question open: Per hour?")):
+        done = plan(world, *flags)
+        assert [each["question"] for each in waiting_on(done)] == ["Is this what you want?"]
+        assert f"This takes the standard lane. The quick plan {why}" in done.err
+    assert roles(world) == ["planner", "inspector", "definer", "planner", "definer"]
+    assert "Plain text files." in world.prompt("definer.run.1", 2)
 
-    assert [each["question"] for each in waiting_on(done)] == ["Is this what you want?"]
-    assert roles(world) == ["planner", "inspector", "definer"]
-    assert f"This takes the standard lane. The quick plan {why}" in done.err
+    world.git("switch", "-qc", "more")
+    write(world.repo, {"app.py": "ROOMS = 4\n"})
+    world.git("commit", "-am", "Add a room")
+    world.git("switch", "-q", "-")
+    done = standard(world, "--on", "more")
+
+    assert waiting_on(done) and "the same `--on more`" in done.err
+    refreshing = world.prompt("inspector.run.1", 2)
+    assert all(text in refreshing for text in ("Plain text", "M app.py", "+ROOMS = 4"))
 
 
-def test_the_owners_quick_lane_holds_and_its_file_overwrites_nothing(world):
-    think(world.project(), opening=given.opening("quick", task=[task(name) for name in "abc"]))
+def test_the_owners_lane_overrules_the_planners_and_the_plan_file_overwrites_nothing(world):
+    two = given.opening("standard", task=[task("a"), task("b", review="none")])
+    think(world.project(), opening=[given.opening("program"), two])
     write(world.repo, {"plan.toml": "mine"})
 
     refused = plan(world, "--output", "plan.toml")
     assert (refused.status, refused.json["error"]["code"], world.turns) == (2, "bad_output", [])
 
-    assert waiting_on(plan(world, "--lane", "quick"))[0]["question"] == "Build this plan of 3 tasks?"
+    assert waiting_on(plan(world, "--lane", "quick"))[0]["question"] == "Build this plan of 2 tasks?"
     write(world.repo, {"plan-2.toml": "made meanwhile"})
     assert world.resume("--unattended").json["error"]["code"] == "plan_not_written"
     (world.repo / "plan-2.toml").unlink()
-    assert len(load_plan(Path(world.resume().json["plan_file"])).tasks) == 3
+    assert len(load_plan(Path(world.resume().json["plan_file"])).tasks) == 2
 
     write(world.repo, {"plan-2.toml": "edited"})
     assert world.resume().status == 0
     assert [(world.repo / name).read_text() for name in ("plan.toml", "plan-2.toml")] == ["mine", "edited"]
-    assert world.turns == ["planner.run.1"]
+    assert world.turns == ["planner.run.1"] * 2
 
 
 def test_each_phase_corrects_a_faulty_result_and_the_plan_file_can_be_edited_and_built(world):
@@ -97,7 +104,10 @@ def test_each_phase_corrects_a_faulty_result_and_the_plan_file_can_be_edited_and
         planner=[given.plan(task=[store, page | {"brief": "Use Redis."}]), given.plan()],
     )
 
-    done = standard(world, "--unattended")
+    write(world.root, {"prd.md": f"\ufeff# Café\r\n\r\n{GOAL}\r\n"})
+    done = world.towpath(
+        "plan", "--from", world.root / "prd.md", "--lane", "standard", "--unattended", "--json"
+    )
 
     assert (done.status, done.json["tasks"], world.git("branch", "--list", "towpath*")) == (0, [], ""), done
     reasons = {
@@ -111,6 +121,9 @@ def test_each_phase_corrects_a_faulty_result_and_the_plan_file_can_be_edited_and
     for role, reason in reasons.items():
         assert reason in world.prompt(f"{role}.run.1", 2)
     assert all(text in world.prompt("planner.run.1") for text in ("Plain text", "file will do", "Pick: In a"))
+    assert all(
+        f"# Café\n\n{GOAL}" in world.prompt(f"{role}.run.1") for role in ("definer", "decider", "planner")
+    )
     assert "domain: It is well known." in document(world, "research")
     links = [Path(each["document"].splitlines()[-1]) for each in done.json["decisions"]]
     assert [link.read_text().splitlines()[0] for link in links] == ["# Intent", "# Plan"]
@@ -158,7 +171,7 @@ def test_the_owner_is_asked_once_and_approves_the_intent_and_the_plan(world):
     assert roles(world) == ["inspector", *["definer"] * 4, "researcher", "decider", "planner"]
 
 
-def test_a_result_refused_twice_goes_to_the_owner_and_a_conflict_can_be_escalated(world):
+def test_a_result_refused_twice_goes_to_the_owner_and_research_and_decide_hear_a_discussion(world):
     sides = [
         given.discovery(claim=claim, disputed=True) for claim in ("A file will do.", "It needs a server.")
     ]
@@ -168,18 +181,33 @@ def test_a_result_refused_twice_goes_to_the_owner_and_a_conflict_can_be_escalate
         for fields in ({"winner": "both"}, {"winner": "stack-1", "escalate": True}, {"winner": "stack-2"})
     )
     world.project(FILES, decisions={"define": "recommended", "plan": "recommended"})
-    think(world, researcher=given.study(*sides), decider=[blended, blended, escalated, followed])
+    studies = [{"findings": []}] * 2 + [given.study(*sides)]
+    think(world, researcher=studies, decider=[blended, blended, escalated, followed])
+    world.script("reviser", result({"act": True, "reason": "It fits."}))
 
-    (refused,) = waiting_on(standard(world))
+    def calls_for(title):
+        change = {"phase": "research", "title": title, "brief": "It matters."}
+        world.script("adviser", result({"answer": "Yes.", "unknown": True, "change": change}))
+        assert world.towpath("ask", f"{title}?", "--json").json["standing"] == "pending"
+
+    (unanswered,) = waiting_on(standard(world))
+    calls_for("Look at backups")
+    world.answer(f"{unanswered['id']}a")
+    (refused,) = waiting_on(world.resume())
+    assert "Look at backups" in world.prompt("researcher.run.1", 4)
     assert (refused["reserved"], "never by a blend" in refused["document"]) == ("direction", True)
+
+    calls_for("Weigh the rent")  # Research is past, so the next gate hears it.
     world.answer(f"{refused['id']}a")
     (ruling,) = waiting_on(world.resume())
     assert ruling["options"] == {"a": "A file will do. (stack-1)", "b": "It needs a server. (stack-2)"}
     world.answer(f"{ruling['id']}b")
 
-    assert world.resume().status == 0
+    done = world.resume()
+    assert (done.status, done.json["pending_changes"]) == (0, {}), done
+    assert "Weigh the rent" in world.prompt("decider.run.1", 5)
     assert "stack-2 stands" in document(world, "decisions")
-    assert roles(world).count("decider") == 4
+    assert (roles(world).count("researcher"), roles(world).count("decider")) == (4, 5)
 
 
 def test_researchers_work_side_by_side_and_an_empty_project_is_not_inspected(world):
@@ -192,19 +220,3 @@ def test_researchers_work_side_by_side_and_an_empty_project_is_not_inspected(wor
 
     assert standard(world, "--unattended").status == 0
     assert roles(world) == ["definer", "researcher", "researcher", "decider", "planner"]
-
-
-def test_the_map_is_kept_by_tree_across_runs_and_refreshed_from_the_diff(world):
-    think(world.project(FILES))
-    for _ in range(2):
-        waiting_on(standard(world))
-    assert roles(world).count("inspector") == 1
-    assert "Plain text files." in world.prompt("definer.run.1", 2)
-
-    write(world.repo, {"app.py": "ROOMS = 4\n"})
-    world.git("commit", "-am", "Add a room")
-    waiting_on(standard(world))
-
-    assert all(
-        text in world.prompt("inspector.run.1", 2) for text in ("Plain text", "M app.py", "+ROOMS = 4")
-    )

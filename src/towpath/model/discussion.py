@@ -12,6 +12,8 @@ from towpath.model.errors import BadInput
 DOCUMENT = "discussion"
 TURNS = "discuss/"
 """How the keys of its turns begin."""
+HOLD = "towpath ask"
+"""The name under which money is held for the question in hand."""
 
 
 class Request(Record, frozen=True):

@@ -9,6 +9,7 @@ from towpath.model.audit import Quotation
 from towpath.model.plan import Criterion, Risk, Walkthrough
 
 Outcome = Literal["met", "not-met", "unverifiable"]
+SurfaceState = Literal["empty", "loading", "error", "success"]
 
 
 class Remedy(Record, frozen=True):
@@ -24,6 +25,14 @@ class Move(Record, frozen=True):
 
     command: Annotated[str, Meta(description="A shell command that uses the product as a person would.")]
     shows: Annotated[str, Meta(description="Words that its output must hold.")]
+    state: SurfaceState = "success"
+
+
+class Unwalked(Record, frozen=True):
+    """A state of a surface that no command can show."""
+
+    state: Literal["empty", "loading", "error"]
+    why: str
 
 
 class Assessment(Record, frozen=True):
@@ -33,6 +42,15 @@ class Assessment(Record, frozen=True):
     citations: tuple[Quotation, ...] = ()
     walkthrough: Annotated[tuple[Move, ...], Meta(max_length=8)] = ()
     patch: Remedy | None = None
+    unwalked: tuple[Unwalked, ...] = ()
+
+    @property
+    def states(self) -> set[SurfaceState]:
+        """Those that it accounts for."""
+        return {
+            *(move.state for move in self.walkthrough),
+            *(u.state for u in self.unwalked if u.why.strip()),
+        }
 
 
 class Assessments(Record, frozen=True):

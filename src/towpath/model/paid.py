@@ -60,7 +60,7 @@ class Quote(Record, frozen=True):
 
 
 class MoneyHeld(Record, frozen=True, tag=True):
-    """What is now kept from the turns, for a paid check that is yet to run."""
+    """What is now kept from the turns, for a paid check that is yet to run, or for a question."""
 
     check: str
     usd: float

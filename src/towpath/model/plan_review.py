@@ -29,7 +29,7 @@ class PlanFinding(Record, frozen=True):
     severity: Severity
     place: Annotated[str, Meta(description="The name of the part of the plan that has to change.")]
     action: Literal["add", "specify", "replace", "split", "defer", "remove"]
-    target: Annotated[str, Meta(description="In up to four plain words: what to add, cut or use instead.")]
+    target: Annotated[str, Meta(description="The plainest name, in one to three words, of what it acts on.")]
     resolution: Annotated[str, Meta(description="What to do, as an instruction to the builder.")]
     kind: Literal["defect", "challenge", "choice"] = "defect"
     detail: Annotated[str, Meta(description="What goes wrong otherwise, with your evidence.")] = ""
@@ -40,7 +40,7 @@ class PlanFinding(Record, frozen=True):
 
 
 class Critique(Record, frozen=True):
-    findings: tuple[PlanFinding, ...]
+    findings: Annotated[tuple[PlanFinding, ...], Meta(max_length=30)]
 
 
 class Redraft(Record, frozen=True):
@@ -188,6 +188,11 @@ class PlanReview:
                 self.published = event
             case DraftAsked():
                 self.to_draft = event.version
+
+    @property
+    def scope(self) -> str:
+        """The milestone, if any. Each plan that its planner makes has a review of its own."""
+        return self.name.partition(ALONE)[0]
 
     @property
     def latest(self) -> PlanSubmitted:

@@ -18,7 +18,7 @@ from towpath.engine.turns import Turn, take
 from towpath.model import digest
 from towpath.model.config import Phase
 from towpath.model.decisions import Decision
-from towpath.phases.discuss.changes import take_up
+from towpath.phases.discuss.changes import reach, take_up
 from towpath.project.render import chosen
 
 T = TypeVar("T")
@@ -35,6 +35,11 @@ def refusal(faults: Iterable[str]) -> str | None:
 def fingerprint(result: object) -> str:
     """A field that a later version adds, at its default, does not change it."""
     return digest(chosen(result))
+
+
+def boundary(run: Run, milestone: str) -> str:
+    """The commit at which it began."""
+    return documents.once(run.ledger, f"{milestone}boundary", str, lambda: run.state.tip)
 
 
 async def consult(run: Run, phase: Phase, turn: Turn[T]) -> T:
@@ -86,6 +91,7 @@ async def approved(
 ) -> T:
     """`ask` gives an `approval`, if one is needed. Turned down with a note, the result is made again."""
     while True:
+        reach(run, turn.key)
         result = await obtain(run, phase, turn)
         text = render(result)
         if change := await take_up(run, phase, turn.key, text):

@@ -7,6 +7,21 @@ from unicodedata import normalize
 from towpath.git import Repository
 from towpath.model.audit import Cited, Quotation
 
+DENIAL = re.compile(
+    r"(?:\b(?:no|not|never|without|avoid|instead of)|n['\u2019]t)(?: \w+){0,2} [`'\"]?\Z", re.I
+)
+
+
+def mentions(text: str, words: str) -> list[bool]:
+    """For each use of those whole words, whether it stands. Straight after a denial it does not."""
+    phrase = r"\s+".join(map(re.escape, words.split()))
+    uses = re.finditer(rf"(?<![^\W_]){phrase}(?![^\W_])", text, re.IGNORECASE) if phrase else ()
+    return [not DENIAL.search(text, max(0, use.start() - 60), use.start()) for use in uses]
+
+
+def affirms(text: str, words: str) -> bool:
+    return any(mentions(text, words))
+
 
 class Sources:
     """The files of one commit, and other texts by name."""

@@ -113,3 +113,16 @@ def matters(state: State, review: PlanReview, *outcomes: str) -> list[Matter]:
             key = f"plan_review/{review.name}/{item.id}/{len(overrides)}"
             found.append(Matter(review, hearing, item, overrides, key, asked.get(key)))
     return [matter for matter in found if not outcomes or matter.outcome in outcomes]
+
+
+def inherited(state: State, review: PlanReview, *outcomes: str) -> list[Matter]:
+    """From the reviews of the plans that this one replaced, less what has been dropped since."""
+    line = [each for each in state.reviews.values() if each.scope == review.scope]
+    line = line[: line.index(review) + 1]
+    dropped = {name for each in line for version in each.versions for name in version.drops}
+    return [m for each in line[:-1] for m in matters(state, each, *outcomes) if m.item.id not in dropped]
+
+
+def accepted(state: State, review: PlanReview) -> list[Matter]:
+    """What the plan is bound to."""
+    return [each for find in (inherited, matters) for each in find(state, review, "obligation", "applied")]

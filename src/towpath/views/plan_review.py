@@ -69,16 +69,40 @@ def plan_review_lines(state: State) -> Iterator[str]:
     for review in list(state.reviews.values())[-1:]:
         latest = review.latest
         yield f"Version {latest.version}: {latest.file}"
-        yield "; ".join(f"{lens}: {lens_state(review, lens)}" for lens in LENSES)
-        tally = Counter(re.sub(r" into .*", "", matter.outcome) for matter in matters(state, review))
-        outcomes = ", ".join(f"{outcome} {number}" for outcome, number in tally.items())
-        yield counted(tally.total(), "finding") + (f" ({outcomes})" if tally else "")
+        yield _lenses(review)
+        yield _tally(state, review)
         for matter in matters(state, review, "owed"):
             yield f"{matter.label} calls for a revision: {one_line(matter.ruling or '')}"
         if review.published:
             yield f"Its record: {review.published.record}"
         if export := _export(state, review):
             yield f"To build it: towpath run --plan {shlex.quote(export)}"
+
+
+def reviews_in_brief(state: State) -> Iterator[str]:
+    """For a report: the last review of each plan that is built on this branch."""
+    stages = state.program.stages.values()
+    here = [stage.name for stage in stages if stage.branch == state.started.branch] or [""]
+    for scope, review in {each.scope: each for each in state.reviews.values() if each.scope in here}.items():
+        written = state.documents.get(review.name)
+        yield " ".join(
+            [
+                f"Version {review.latest.version}{f' of {scope[:-1]}' * bool(scope)} ({_lenses(review)}).",
+                f"{_tally(state, review)}.",
+                *(f"A deviation: {one_line(each.why)}" for each in review.deviations),
+                *([f"Its record is {review.name}.md, SHA-256 {written.text[:12]}."] if written else []),
+            ]
+        )
+
+
+def _lenses(review: PlanReview) -> str:
+    return "; ".join(f"{lens}: {lens_state(review, lens)}" for lens in LENSES)
+
+
+def _tally(state: State, review: PlanReview) -> str:
+    tally = Counter(re.sub(r" into .*", "", matter.outcome) for matter in matters(state, review))
+    outcomes = ", ".join(f"{outcome} {number}" for outcome, number in tally.items())
+    return counted(tally.total(), "finding") + (f" ({outcomes})" if tally else "")
 
 
 def _export(state: State, review: PlanReview) -> str | None:

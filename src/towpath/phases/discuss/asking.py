@@ -12,15 +12,17 @@ from copy import copy
 from functools import partial
 
 from towpath import __version__, prompts
+from towpath.engine.budget import LEAST_SLICE
 from towpath.engine.driver import Driver
 from towpath.engine.ledger import DECODER, Ledger
 from towpath.engine.run import Run
 from towpath.engine.turns import Role, Turn, take
 from towpath.journal import Journal
 from towpath.model import digest
-from towpath.model.discussion import TURNS, Advice, Discussed
+from towpath.model.discussion import HOLD, TURNS, Advice, Discussed
 from towpath.model.errors import BadInput, Failed, Refused
 from towpath.model.events import RunResumed, RunStopped
+from towpath.model.paid import MoneyHeld
 from towpath.model.state import State
 from towpath.phases.conduct import open_run
 from towpath.phases.discuss.record import record_of
@@ -31,8 +33,8 @@ from towpath.workspaces import Pool
 
 ADVISER = Role("adviser", Advice)
 LONGEST_QUESTION = 20_000
-SHARE_OF_A_BUSY_RUN = 0.1
-"""Live turns reserve all that is left, and seldom use it."""
+GREATEST_SHARE = 0.5
+"""Of what the run has left, so that it can go on meanwhile."""
 
 
 def ask(ledger: Ledger, question: str, follows: str | None) -> Discussed:
@@ -42,6 +44,9 @@ def ask(ledger: Ledger, question: str, follows: str | None) -> Discussed:
         message = f"A question has 1 to {LONGEST_QUESTION:,} characters; this has {len(question):,}."
         raise BadInput("bad_question", message, fix='towpath ask "QUESTION"')
     thread = state.discussion.thread_of(follows) if follows else []
+    if state.config.agents[state.config.agent_for(ADVISER.name)].kind == "host":
+        message = "The adviser of this run is its host, which can read the record itself."
+        raise Refused("host_is_adviser", message, fix=f"towpath report {ledger.id}")
     aside = _aside(ledger)
     if aside.is_driven:
         message = f"Another question about run {ledger.id} is being answered."
@@ -49,7 +54,7 @@ def ask(ledger: Ledger, question: str, follows: str | None) -> Discussed:
     with aside.driving():
         _charge(ledger, aside)
         name = f"q{len(exchanges) + 1}"
-        aside.record(RunResumed(__version__, state.config, _allowance(state, aside.state)))
+        aside.record(RunResumed(__version__, state.config, _reserve(ledger, aside.state)))
         answer = partial(_answer, ledger, name, thread, question)
         try:
             stop = asyncio.run(Driver(open_run(aside), answer, wait=False).drive())
@@ -111,16 +116,17 @@ def _aside(ledger: Ledger) -> Ledger:
     return aside
 
 
-def _allowance(state: State, aside: State) -> dict[str, float]:
-    """The limits under which the questions can spend only what the run has left."""
-    spent, own = state.accounts.spent, aside.accounts.spent
-    left = max(state.accounts.unreserved(state.ceiling), SHARE_OF_A_BUSY_RUN * (state.ceiling - spent.usd))
-    limits = {"usd": own.usd + left}
-    if tokens := state.config.limits.tokens:
-        if spent.tokens >= tokens:
+def _reserve(ledger: Ledger, aside: State) -> dict[str, float]:
+    """Hold money that nothing else has reserved. Gives the limits that keep the question to it."""
+    with ledger.exclusive() as state:
+        accounts, own, tokens = state.accounts, aside.accounts.spent, state.config.limits.tokens
+        free = accounts.unreserved(state.ceiling) + accounts.held.get(HOLD, 0)
+        usd = round(min(free, GREATEST_SHARE * (state.ceiling - accounts.spent.usd)), 6)
+        if usd < LEAST_SLICE or (tokens and accounts.spent.tokens >= tokens):
             raise _unpaid(state)
-        limits["tokens"] = own.tokens + tokens - spent.tokens
-    return limits
+        ledger.record(MoneyHeld(HOLD, usd))
+    limits = {"usd": own.usd + usd, "parallel": 1}
+    return limits | ({"tokens": own.tokens + tokens - accounts.spent.tokens} if tokens else {})
 
 
 def _charge(ledger: Ledger, aside: Ledger) -> None:
@@ -129,6 +135,8 @@ def _charge(ledger: Ledger, aside: Ledger) -> None:
     with ledger.exclusive() as state:
         for key in [key for key in accounts.ended if key not in state.accounts.ended]:
             ledger.record(accounts.started[key], accounts.ended[key])
+        if state.accounts.held.get(HOLD) and not accounts.reserved:
+            ledger.record(MoneyHeld(HOLD, 0))
 
 
 def _why_not(state: State, stop: RunStopped) -> BaseException:
@@ -143,6 +151,10 @@ def _why_not(state: State, stop: RunStopped) -> BaseException:
 
 
 def _unpaid(state: State) -> Refused:
-    message = f"The run has spent {state.accounts.spent}, and its limits leave too little for an answer."
-    fix = f"towpath resume {state.id} --budget {2 * max(state.accounts.spent.usd, state.ceiling):g}"
+    accounts = state.accounts
+    message = f"The run has spent {accounts.spent}, and its limits leave too little for an answer."
+    fix = f"towpath resume {state.id} --budget {2 * max(accounts.spent.usd, state.ceiling):g}"
+    if accounts.reserved:
+        message += f" Its live turns have reserved ${sum(accounts.reserved.values()):.2f}."
+        fix = "Ask again once one of them has ended."
     return Refused("budget_reached", message, fix=fix)

@@ -20,6 +20,11 @@ ORDER = get_args(Phase)
 REACHED = "discuss/gate/"
 
 
+def reach(run: Run, gate: str) -> str:
+    """Work towards this gate has begun, so those before it are past. Gives the plan that was being built."""
+    return documents.once(run.ledger, REACHED + gate, str, partial(_plan_in_hand, run))
+
+
 async def take_up(run: Run, phase: Phase, gate: str, work: str) -> Request | None:
     """The change for which the result named `gate` is to be made again, if there is one.
 
@@ -61,10 +66,13 @@ def _is_due(change: Request, phase: Phase) -> bool:
 
 def _is_behind(run: Run, gate: str) -> bool:
     """A replay passes old gates again, and what rests on them must not move."""
-    plan = run.state.plan.key if run.state.plan else ""
-    plan_then = documents.once(run.ledger, REACHED + gate, str, lambda: plan)
+    plan_then = reach(run, gate)
     latest = next(key for key in reversed(run.state.recorded) if key.startswith(REACHED))
-    return plan != plan_then or latest != REACHED + gate
+    return _plan_in_hand(run) != plan_then or latest != REACHED + gate
+
+
+def _plan_in_hand(run: Run) -> str:
+    return run.state.plan.key if run.state.plan else ""
 
 
 async def _weigh(run: Run, phase: Phase, name: str, gate: str, work: str) -> Response:

@@ -8,6 +8,7 @@ from towpath.engine.run import Run
 from towpath.model import digest
 from towpath.model.decisions import Answer, Decision
 from towpath.model.events import TaskAdded
+from towpath.model.evidence import EntryKind
 from towpath.model.final_review import AgendaSet, HeadReviewed, PatchesChosen, Remedy, Result, ReviewRepeated
 from towpath.model.plan import Plan, Task
 from towpath.phases import paid
@@ -39,9 +40,9 @@ async def finish(run: Run) -> None:
             return await paid.pay(run, run.state.final.agenda.name)
 
 
-def work_of(run: Run) -> str:
-    """A name for what tasks and the owner have put on the branch. Our own commits do not change it."""
-    work = ([each for each in line.state.entries if each.task or each.is_owners] for line in run.lines)
+def work_of(run: Run, *kinds: EntryKind) -> str:
+    """A name for what tasks and the owner have put on the branch, and our own commits of these kinds."""
+    work = ([e for e in line.state.entries if e.task or e.kind in (None, *kinds)] for line in run.lines)
     return digest([
         ([entry.task for entry in entries], entries and line.repo.tree_of(entries[-1].commit))
         for line, entries in zip(run.lines, work, strict=True)
@@ -55,7 +56,7 @@ async def _is_settled(run: Run) -> bool:
         return True
     if state.shipping.branches[state.started.branch].merge and not state.sides:
         return True
-    review = await _reviewed(run, digest(final.agenda, work_of(run), final.repeats))
+    review = await _reviewed(run, digest(final.agenda, work_of(run, "merge"), final.repeats))
     if not review.wanting:
         return True
     name = f"{review.name}final-review"

@@ -83,6 +83,14 @@ class Hearing:
                 yield f"Each step of {each.id}'s walkthrough needs a command, and words that it shows."
             has_evidence = bool(each.walkthrough) or proofs[each.id].are_enough
             yield from self._unsound(each.id, each, has_evidence=has_evidence)
+        for planned in self.agenda.walkthroughs:
+            here = [each for each in given.criteria if proofs[each.id].criterion.surface == planned.surface]
+            left_out = [state for state in planned.states if not any(state in each.states for each in here)]
+            if here and left_out and all(each.outcome == "met" for each in here):
+                yield (
+                    f"The walkthrough of {planned.surface} leaves out these states: {', '.join(left_out)}. "
+                    "Give each a step, or its reason in `unwalked`."
+                )
 
     def _unsound(self, name: str, given: Assessment | RiskAssessment, *, has_evidence: bool) -> Iterator[str]:
         yield from self.sources.faults(given.citations)
@@ -98,7 +106,8 @@ class Hearing:
         outcome, why = given.outcome, given.why
         if walked.fault:
             outcome, why = "unverifiable", f"The reviewer says that it is met, but {walked.fault}"
-        evidence = (*walked.seen, *self._cited(given.citations), *proofs.evidence)
+        unwalked = (f"The {each.state} state was not walked: {each.why:.300}" for each in given.unwalked)
+        evidence = (*walked.seen, *unwalked, *self._cited(given.citations), *proofs.evidence)
         patch = given.patch if outcome == "not-met" else None
         receipts, repo = (*walked.receipts, *proofs.receipts), self._repo([task.id for task in proofs.owners])
         return Result(

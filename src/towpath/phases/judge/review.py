@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from towpath.engine.run import together
-from towpath.engine.turns import Reply, Role, Turn, take
+from towpath.engine.turns import Role, Turn, take
 from towpath.model import digest
 from towpath.model.evidence import JudgeEdit, Remark
 from towpath.model.results import Doubts, Finding, Review
@@ -13,6 +12,7 @@ from towpath.phases.judge.briefing import for_reviewer, for_skeptic, listed
 from towpath.phases.judge.change import Change
 from towpath.phases.judge.proof import Trial
 from towpath.phases.judges import REVIEW
+from towpath.phases.voices import Unheard, hear
 
 REVIEWER, SKEPTIC = REVIEW.role, Role("skeptic", Doubts)
 LENSES = {"none": (), "full": ("whole",), "deep": ("contract", "adversarial")}
@@ -60,17 +60,19 @@ class Hearing:
         run, task = self.change.run, self.change.task
         if task.review == "none":
             return Reviews()
-        panel = (Voice("whole", agent) for agent in run.config.review.panel)
-        voices = [*map(Voice, LENSES[task.review]), *panel]
-        replies = await together(*(self._ask(voice, proof, edits) for voice in voices))
+        lenses = list(map(Voice, LENSES[task.review]))
+        panel = [Voice("whole", agent) for agent in run.config.review.panel]
+        turns = ([self._turn(voice, proof, edits) for voice in voices] for voices in (lenses, panel))
+        try:
+            heard = await hear(run, *turns)
+        except Unheard as lost:
+            raise Incomplete(f"the review is incomplete. {lost}") from None
 
         reviewers, remarks, accepted = list[str](), list[Remark](), {edit.path for edit in edits}
-        for voice, reply in zip(voices, replies, strict=True):
-            name, review = voice.name(reply.agent), reply.result
-            if review is None and not voice.panelist:
-                raise Incomplete(f"the review is incomplete. {reply.failure}")
+        for voice, said in zip((*lenses, *panel), heard, strict=True):
+            name, review = voice.name(said.agent), said.result
             if review is None:
-                run.note(f"The panel lost {reply.agent}. {reply.failure}", task.id)
+                run.note(f"The panel lost {said.agent}. {said.lost}", task.id)
                 continue
             reviewers.append(name)
             if voice.panelist:
@@ -82,12 +84,12 @@ class Hearing:
             remarks = await self._doubt(remarks)
         return Reviews(tuple(reviewers), tuple(remarks), frozenset(accepted))
 
-    async def _ask(self, voice: Voice, proof: Trial | None, edits: Sequence[JudgeEdit]) -> Reply[Review]:
+    def _turn(self, voice: Voice, proof: Trial | None, edits: Sequence[JudgeEdit]) -> Turn[Review]:
         change = self.change
         key = f"{self.key}/review/{digest(voice.lens, voice.panelist, sorted(edit.path for edit in edits))}"
         prompt = partial(for_reviewer, key, change, voice.lens, proof, edits, self.cut_off)
         turn = Turn(key, REVIEWER, prompt, change.patch.commit, change.task.id, self.attempt, voice.panelist)
-        return await take(change.run, turn if voice.panelist else turn.gated(self._unsound))
+        return turn if voice.panelist else turn.gated(self._unsound)
 
     async def _doubt(self, remarks: list[Remark]) -> list[Remark]:
         """A skeptic may refute a blocking finding, but only by citing a line that exists."""

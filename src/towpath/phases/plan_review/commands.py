@@ -23,7 +23,7 @@ from towpath.phases.plan_review import revision as revisions
 from towpath.phases.plan_review.outline import Outline
 from towpath.phases.plan_review.reality import Reality
 from towpath.phases.plan_review.revision import Revision
-from towpath.views.matters import Matter, matters
+from towpath.views.matters import Matter, inherited, matters
 
 RECENT_RUNS = 100
 
@@ -119,6 +119,7 @@ def revising(revision: Revision, file: str, deviation: str) -> list[PlanReviewEv
 def named(state: State, names: Sequence[str], *outcomes: str) -> list[Matter]:
     """By the id of the finding or of its decision."""
     known = matters(state, current(state), *outcomes)
+    known += inherited(state, current(state), *outcomes) * ("applied" in outcomes)  # They can be dropped.
     by_id = {m.asked.id: m for m in known if m.asked} | {m.item.id: m for m in known}
     wanted = " ".join(names).lower().replace(",", " ").split()
     if unknown := [name for name in wanted if name not in by_id]:

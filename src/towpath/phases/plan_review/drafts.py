@@ -19,8 +19,9 @@ from towpath.phases.gates import consult, refusal
 from towpath.phases.plan_review.outline import Outline
 from towpath.phases.plan_review.reality import Doubt
 from towpath.phases.plan_review.revision import Revision, listed
+from towpath.phases.think.plan_gate import soundness_faults
 from towpath.project.plans import plan_faults
-from towpath.views.matters import Matter, matters
+from towpath.views.matters import Matter, accepted, matters
 from towpath.views.plan_review_forecast import Forecast
 
 PLAN_REVISER, TEXT_REVISER = Role("reviser", Plan), Role("reviser", Redraft)
@@ -79,8 +80,8 @@ async def draft(run: Run, review: PlanReview, intent: str, doubts: list[Doubt], 
 
 async def runnable(run: Run, review: PlanReview, outline: Outline) -> Plan:
     """Each obligation goes into the brief of the task that owns it, and its command into the checks."""
-    accepted, latest = matters(run.state, review, "obligation", "applied"), review.latest
-    obligations = [matter for matter in accepted if matter.outcome == "obligation" or matter.commands]
+    latest, bound = review.latest, accepted(run.state, review)
+    obligations = [m for m in bound if m.outcome == "obligation" or m.commands or m.review is not review]
     if not (plan := outline.plan):
         prompt = partial(prompts.render, "plan_export", plan=outline.text, obligations=_listed(obligations))
         key = f"plan_review/{review.name}/export/{digest(latest.text, [m.item.id for m in obligations])}"
@@ -111,12 +112,12 @@ def _citing(plan: Plan, matter: Matter) -> str | None:
 
 def _unowned(obligations: list[Matter], plan: Plan) -> str | None:
     orphans = ", ".join(f"[{matter.item.id}]" for matter in obligations if not _citing(plan, matter))
-    return _invalid(plan) or (f"no task's brief cites {orphans}." if orphans else None)
+    return refusal(soundness_faults(plan)) or (f"no task's brief cites {orphans}." if orphans else None)
 
 
 def _invalid(plan: Plan) -> str | None:
     return refusal(map(" ".join, plan_faults(plan)))
 
 
-def _listed(accepted: list[Matter]) -> str:
-    return "\n".join(f"[{matter.item.id}] in {matter.item.place}: {matter.ruling}" for matter in accepted)
+def _listed(some: list[Matter]) -> str:
+    return "\n".join(f"[{matter.item.id}] in {matter.item.place}: {matter.ruling}" for matter in some)

@@ -9,9 +9,13 @@ from msgspec.structs import replace
 from towpath.model import digest
 from towpath.model.plan_review import Agreement, Item, PlanFinding
 from towpath.phases.plan_review.outline import TOP, Outline
+from towpath.phases.quoting import mentions
 
 FILLER = frozenset(
     ("a", "an", "the", "of", "to", "for", "in", "on", "is", "are", "it", "and", "with", "plan")
+)
+CONTRAST = frozenset(
+    ("over", "instead", "not", "no", "non", "without", "than", "from", "or", "before", "after")
 )
 ALIKE = 0.5
 """The share of the shorter title's words that the other must have."""
@@ -65,17 +69,29 @@ def _agreement(said: Pair) -> tuple[Agreement, str]:
     if len(said) == 1:
         return "one voice", f"only voice {next(iter(said))} raised it"
     if _is_same(said[1], said[2]):
-        return "confirmed", f"both voices say: {moves[0]}"
+        return "confirmed", f"both voices say: {', or '.join(dict.fromkeys(map(str.lower, moves)))}"
     return "disputed", f"the resolutions differ: {moves[0]}, against {moves[1]}"
 
 
 def _is_same(a: PlanFinding, b: PlanFinding) -> bool:
-    """The order of words counts, and so does each number: "A over B" is not "B over A"."""
+    """Two models never word a resolution alike, but they can name the same move."""
     if _words(a.resolution) == _words(b.resolution):
         return True
-    numbers = [sorted(re.findall(r"\d+|\b(?:not|no|never)\b", each.resolution.lower())) for each in (a, b)]
-    is_one_move = (a.action, _words(a.target)) == (b.action, _words(b.target))
-    return is_one_move and bool(_words(a.target)) and numbers[0] == numbers[1]
+    is_one_action = a.action == b.action or {a.action, b.action} == {"add", "specify"}
+    fewer, more = sorted((set(re.findall(r"(?<![\w:.])\d+", each.resolution)) for each in (a, b)), key=len)
+    return is_one_action and _is_one_target(a, b) and fewer <= more and _denies(a) == _denies(b)
+
+
+def _is_one_target(a: PlanFinding, b: PlanFinding) -> bool:
+    """One may be more exact, as "request timeout" is than "timeout". But "A over B" is neither A nor B."""
+    short, long = sorted((_words(a.target), _words(b.target)), key=len)
+    is_qualified = set(short) < set(long) and len(long) - len(short) <= 2 and not CONTRAST & set(long)
+    return bool(short) and (short == long or is_qualified)
+
+
+def _denies(finding: PlanFinding) -> bool:
+    uses = mentions(finding.resolution, finding.target)
+    return bool(uses) and not any(uses)
 
 
 def _likeness(a: PlanFinding, b: PlanFinding) -> float:

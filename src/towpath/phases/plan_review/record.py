@@ -15,7 +15,7 @@ from towpath.model.plan_review import LENSES, Critique, LensHeard, PlanReview, R
 from towpath.phases.gates import fingerprint
 from towpath.project.plans import plan_text
 from towpath.views import one_line
-from towpath.views.matters import matters
+from towpath.views.matters import accepted, matters
 from towpath.views.plan_review import design_words, lens_state
 
 MARKUP = str.maketrans({sign: f"\\{sign}" for sign in "\\`*[]<>|&"})
@@ -33,6 +33,7 @@ def publish(ledger: Ledger, review: PlanReview, plan: Plan | None, *, export: bo
         design=design_words(review.latest),
         lenses={lens: lens_state(review, lens) for lens in LENSES},
         matters=matters(ledger.state, review),
+        inherited=[matter for matter in accepted(ledger.state, review) if matter.review is not review],
         approvals=[each for each in ledger.state.decisions.values() if each.decision.series == review.name],
         plan=plan and plan_text(plan),
         plain=lambda words: one_line(words, 5000).translate(MARKUP),
@@ -63,6 +64,7 @@ def faults(ledger: Ledger) -> list[str]:
 
 def _faults(ledger: Ledger, review: PlanReview) -> Iterator[str]:
     every = matters(ledger.state, review)
+    known = [matter for each in ledger.state.reviews.values() for matter in matters(ledger.state, each)]
     for version in review.versions:
         yield from _damage(
             ledger.project.blobs.path(version.text), version.text, f"version {version.version}"
@@ -74,7 +76,7 @@ def _faults(ledger: Ledger, review: PlanReview) -> Iterator[str]:
     cited += [each.item for each in review.agreements]
     cited += [name for m in every for name in (m.item.folded_into, m.item.resembles) if name]
     yield from (
-        f"{name} is cited, and is no finding" for name in sorted(set(cited) - {m.item.id for m in every})
+        f"{name} is cited, and is no finding" for name in sorted(set(cited) - {m.item.id for m in known})
     )
     if not (written := ledger.state.documents.get(review.name)):
         yield "the record has not been written yet"

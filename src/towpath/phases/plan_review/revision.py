@@ -85,7 +85,10 @@ def first_version(
 ) -> PlanSubmitted:
     scope = detect(outline, ledger.state.config.plan_review.surfaces, design)
     text, opened = ledger.project.blobs.put(outline.text.encode()), dict.fromkeys(LENSES, 1)
-    return PlanSubmitted(1, text, outline.plan, file, commit, scope, opened, "It is the first.", review=name)
+    voids = tuple(asked.id for asked in ledger.state.open_decisions if asked.decision.phase == "plan_review")
+    return PlanSubmitted(
+        1, text, outline.plan, file, commit, scope, opened, "It is the first.", review=name, voids=voids
+    )
 
 
 @dataclass

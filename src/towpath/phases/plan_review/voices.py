@@ -7,17 +7,17 @@ from functools import partial
 import msgspec
 
 from towpath import prompts
-from towpath.engine.run import Halt, Run, together
-from towpath.engine.turns import Role, Turn, take
+from towpath.engine.run import Run
+from towpath.engine.turns import Role, Turn
 from towpath.model.config import Agent, Config
 from towpath.model.errors import Failed
-from towpath.model.plan_review import LENSES, Critique, Lens, LensHeard, PlanFinding, PlanReview, Voice
+from towpath.model.plan_review import LENSES, Critique, Lens, LensHeard, PlanReview, Voice
 from towpath.phases.plan_review.outline import Outline
 from towpath.phases.plan_review.reconcile import reconcile
-from towpath.views.matters import Matter, matters
+from towpath.phases.voices import Said, Unheard, hear
+from towpath.views.matters import Matter, inherited, matters
 
 FIRST, SECOND = Role("plan_reviewer", Critique), Role("second_voice", Critique)
-MOST_FINDINGS = 30
 FAMILIES = {"anthropic": "claude|opus|sonnet|haiku", "openai": r"codex|gpt|\bo\d", "google": "gemini|gemma"}
 
 
@@ -51,37 +51,30 @@ class Sitting:
     async def hold(self) -> None:
         run, state, version = self.run, self.run.state, self.review.latest.opened[self.lens]
         seats = zip((FIRST, SECOND), agents(run.config), strict=True)
-        (first, ours), (second, theirs) = await together(*(self._ask(*seat, version) for seat in seats))
-        if first.lost:
-            message = f"The {self.lens} lens is incomplete, as it lost its first voice. {first.lost}"
-            raise Failed("lens_incomplete", message, fix=f"towpath resume {run.id}")
+        try:
+            first, second = await hear(run, *([self._turn(*seat, version)] for seat in seats))
+        except Unheard as lost:
+            message = f"The {self.lens} lens is incomplete, as it lost its first voice. {lost}"
+            raise Failed("lens_incomplete", message, fix=f"towpath resume {run.id}") from None
         if second.lost:
             run.note(f"The {self.lens} review of version {version} is degraded, to one voice. {second.lost}")
+        ours, theirs = (said.result.findings if said.result else () for said in (first, second))
         raised = sum(len(hearing.items) for review in state.reviews.values() for hearing in review.hearings)
         items = reconcile(self.outline, ours, theirs, [m.item for m in self._answered()], raised + 1)
-        run.record(LensHeard(self.lens, version, (first, second), items, review=self.review.name))
+        voices = (self._kept(first), self._kept(second))
+        run.record(LensHeard(self.lens, version, voices, items, review=self.review.name))
 
-    async def _ask(
-        self, role: Role[Critique], agent: str, version: int
-    ) -> tuple[Voice, tuple[PlanFinding, ...]]:
+    def _turn(self, role: Role[Critique], agent: str, version: int) -> Turn[Critique]:
         key = f"plan_review/{self.review.name}/{self.lens}/{version}/{role.name}"
-        turn = Turn(
-            key, role, self._prompt, self.review.latest.commit, None, version, agent, gate=self._fault
+        return Turn(key, role, self._prompt, self.review.latest.commit, None, version, agent).gated(
+            self._fault
         )
-        try:
-            reply = await take(self.run, turn)
-        except Halt as halt:
-            if role is FIRST or halt.problem.code != "login_refused":
-                raise
-            return Voice(agent, None, halt.problem.message), ()
-        if reply.result is None or len(reply.result.findings) > MOST_FINDINGS:
-            return Voice(reply.agent, None, f"{reply.failure}"), ()
-        said = msgspec.json.format(msgspec.json.encode(reply.result))
-        return Voice(reply.agent, self.run.blobs.put(said)), reply.result.findings
+
+    def _kept(self, said: Said[Critique]) -> Voice:
+        words = msgspec.json.format(msgspec.json.encode(said.result))
+        return Voice(said.agent, self.run.blobs.put(words) if said.result else None, said.lost)
 
     def _fault(self, critique: Critique) -> str | None:
-        if len(critique.findings) > MOST_FINDINGS:
-            return f"it has more than {MOST_FINDINGS} findings."
         for finding in critique.findings:
             if not self.outline.part_named(finding.place):
                 return f"the plan has no part named {finding.place!r:.200}."
@@ -90,7 +83,7 @@ class Sitting:
         return None
 
     def _answered(self) -> list[Matter]:
-        every = matters(self.run.state, self.review)
+        every = [*inherited(self.run.state, self.review), *matters(self.run.state, self.review)]
         return [matter for matter in every if matter.is_live and matter.outcome != "open"]
 
     def _prompt(self) -> str:

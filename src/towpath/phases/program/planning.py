@@ -10,8 +10,8 @@ from towpath.engine.turns import Role, Turn
 from towpath.model import digest
 from towpath.model.config import Phase
 from towpath.model.program import Charter, Recheck, Stage
-from towpath.phases import think
-from towpath.phases.gates import consult, refusal
+from towpath.phases import paid, think
+from towpath.phases.gates import boundary, consult, refusal
 from towpath.phases.quoting import Sources
 from towpath.phases.think.pages import plan_page
 from towpath.views.program import charter_document, roadmap_document
@@ -21,14 +21,15 @@ THINKING = get_args(Phase)[: get_args(Phase).index("build")]
 
 
 async def plan(run: Run, charter: Charter, stage: Stage) -> think.Prepared:
-    boundary = documents.once(run.ledger, f"{stage.name}boundary", str, lambda: run.state.tip)
-    scope = _scope(run, charter, stage, boundary)
+    await paid.reserve(run, stage.name)
+    commit = boundary(run, stage.name)
+    scope = _scope(run, charter, stage, commit)
     prepared = await think.prepare(run, scope)
-    if scope.commit == boundary:
+    if scope.commit == commit:
         return prepared
-    if objection := await _objection(run, prepared, boundary):
+    if objection := await _objection(run, prepared, commit):
         run.note(f"The plan that was made ahead for milestone {stage.number} is made again. {objection}")
-        return await think.plan_again(run, prepared, boundary, objection)
+        return await think.plan_again(run, prepared, commit, objection)
     return prepared
 
 
@@ -36,7 +37,7 @@ async def plan_ahead(run: Run, charter: Charter, current: think.Prepared) -> Non
     """Only where no approval would hold the build, a lane is to spare, and there is code to plan against."""
     state, (stage, *later) = run.state, run.state.program.ahead
     is_unattended = all(state.policy(phase) == "recommended" for phase in THINKING if phase != "setup")
-    commit = documents.once(run.ledger, f"{stage.name}boundary", str, lambda: state.tip)
+    commit = boundary(run, stage.name)
     if later and is_unattended and run.lanes.size > 1 and run.repo.tree_of(commit) != run.repo.empty_tree:
         coming = f"Milestone {stage.number} is not in the code yet. It will be, built to this plan."
         scope = _scope(run, charter, later[0], commit, f"{coming}\n\n{plan_page(current.plan)}")

@@ -10,13 +10,16 @@ from towpath.model.decisions import Decision
 from towpath.model.events import PlanAdopted
 from towpath.model.plan import Plan, Task
 from towpath.phases.gates import approval
+from towpath.phases.paid.pricing import dollars
 from towpath.views import counted, indented
 
 
-def plan_approval(plan: Plan) -> Decision:
+def plan_approval(run: Run, plan: Plan) -> Decision:
     question = f"Build this plan of {counted(len(plan.tasks), 'task')}?"
     decision = approval("plan", question, "The plan is valid, and nothing leaves the branch without you.")
-    return replace(decision, document="\n".join(_outline(plan)))
+    held = run.state.accounts.held
+    quotes = (f"paid check {name}: up to {dollars(held[name])}" for name in run.config.paid if held.get(name))
+    return replace(decision, document="\n".join([*_outline(plan), *quotes]))
 
 
 def adopt_plan(run: Run, key: str, plan: Plan) -> None:

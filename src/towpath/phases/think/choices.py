@@ -27,7 +27,7 @@ async def choose(run: Run, scope: Scope, intent: Intent, found: Research) -> Cho
     """With no open choice and at most one finding there is nothing to weigh, and no turn."""
 
     def prompt() -> str:
-        pages = {"intent": intent_page(intent), "research": research_page(found)}
+        pages = {"intent": intent_page(intent), "research": research_page(found), "asked": scope.asked(run)}
         return prompts.render("decider", settled=settled_for(run.ledger), **pages)
 
     async def obtain(run: Run, phase: Phase, turn: Turn[Choices]) -> Choices:

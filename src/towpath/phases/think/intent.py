@@ -14,7 +14,7 @@ from towpath.model.config import Phase
 from towpath.model.decisions import Decision
 from towpath.model.thinking import Intent, Topic, Veto
 from towpath.phases.gates import approval, approved, refusal
-from towpath.phases.quoting import Sources
+from towpath.phases.quoting import Sources, affirms
 from towpath.phases.think.asking import with_answers
 from towpath.phases.think.pages import intent_page
 from towpath.phases.think.scope import Scope
@@ -27,10 +27,12 @@ GOAL = "towpath:goal"
 
 async def define(run: Run, scope: Scope, code_map: str) -> Intent:
     def prompt() -> str:
-        return prompts.render("definer", scope=scope, map=code_map, settled=settled_for(run.ledger))
+        return prompts.render(
+            "definer", asked=scope.asked(run), map=code_map, settled=settled_for(run.ledger)
+        )
 
     def gate(intent: Intent) -> str | None:
-        sources = Sources(run.repo, scope.commit, {GOAL: f"{scope.goal}\n{scope.context}"})
+        sources = Sources(run.repo, scope.commit, {GOAL: scope.asked(run)})
         misquoted = veto_faults(run, intent.vetoes, scope.vetoes)
         return refusal([*misquoted, *intent_faults(intent, sources)])
 
@@ -79,6 +81,7 @@ def intent_faults(intent: Intent, sources: Sources) -> Iterator[str]:
     yield from sources.faults(truth.evidence for truth in intent.ground_truth)
     yield from _research_faults(intent)
     yield from _question_faults(intent)
+    yield from _asked_again(intent, sources.text(GOAL) or "")
 
 
 def _research_faults(intent: Intent) -> Iterator[str]:
@@ -98,6 +101,18 @@ def _question_faults(intent: Intent) -> Iterator[str]:
     for question in intent.questions:
         if not question.options.get(question.recommended or "", "").strip():
             yield f"The question {question.text!r:.200} needs options, with one of them recommended."
+
+
+def _asked_again(intent: Intent, goal: str) -> Iterator[str]:
+    """The goal has settled a question if it names one of the options, and no other."""
+    for question in intent.questions:
+        options = (text.strip(" .") for text in question.options.values())
+        named = [text for text in options if text.lower() not in ("yes", "no") and affirms(goal, text)]
+        if len(named) == 1:
+            yield (
+                f"The goal says {named[0]!r:.200}, which settles {question.text!r:.200}. "
+                "Put that in `settled`, or ask only about what the goal leaves open."
+            )
 
 
 def _approval(intent: Intent) -> Decision:

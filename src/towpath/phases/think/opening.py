@@ -7,13 +7,12 @@ from msgspec import convert, structs
 from towpath import prompts
 from towpath.engine import documents
 from towpath.engine.run import Run
-from towpath.engine.turns import Role, Turn, take
+from towpath.engine.turns import Role, Turn
 from towpath.model.config import Lane, Phase
 from towpath.model.decisions import Condition, Decision
-from towpath.model.errors import Failed
 from towpath.model.plan import Plan
 from towpath.model.thinking import Opening
-from towpath.phases.gates import approved, fingerprint, refusal
+from towpath.phases.gates import approved, consult, fingerprint, refusal
 from towpath.phases.think.adoption import adopt_plan, briefed, plan_approval
 from towpath.phases.think.pages import plan_page
 from towpath.phases.think.plan_gate import repository_fault, soundness_faults
@@ -30,7 +29,7 @@ async def choose_lane(run: Run) -> Lane:
     started = run.state.started
     if started.plan:
         return "quick"
-    if started.lane:
+    if started.lane and started.lane != "quick":
         return started.lane
     if MOVED_UP not in run.state.recorded:
         try:
@@ -60,9 +59,9 @@ async def quick_plan(run: Run) -> Plan:
         return prompts.render("planner", goal=started.goal, may_move=not started.lane, **background(run))
 
     turn = Turn(_key(run), OPENER, prompt, run.state.tip, gate=partial(_fault, run))
-    opening = await approved(run, "plan", "plan", turn, plan_page, _approval, _within_bounds)
+    opening = await approved(run, "plan", "plan", turn, plan_page, partial(_approval, run), _within_bounds)
     plan = convert({f.encode_name: getattr(opening, f.name) for f in structs.fields(Plan)}, Plan)
-    if opening.lane is None:
+    if _only_plans(run, opening):
         return plan
     # The briefs carry what it said of these, and no further turn is spent on them.
     tasks = tuple(structs.replace(task, covers=(), interfaces=()) for task in briefed(plan))
@@ -78,40 +77,39 @@ def _key(run: Run) -> str:
     return f"plan/{run.state.plans_undone}"
 
 
-async def _within_bounds(run: Run, _: Phase, turn: Turn[Opening]) -> Opening:
-    reply = await take(run, turn)
-    if reply.result is None or reply.failure:
-        fix = (
-            f"`towpath resume {run.id}` asks again; or write the plan yourself for `towpath run --plan FILE`."
-        )
-        raise Failed("no_plan", f"The planner gave no usable plan. {reply.failure}", fix=fix)
-    if not run.state.started.lane and (outgrown := _outgrown(reply.result)):
+async def _within_bounds(run: Run, phase: Phase, turn: Turn[Opening]) -> Opening:
+    opening = await consult(run, phase, turn)
+    if outgrown := _outgrown(run, opening):
         raise outgrown
-    return reply.result
+    return opening
 
 
-def _outgrown(opening: Opening) -> Outgrown | None:
-    """A bare plan, which names no lane, stays whatever its size."""
-    if opening.lane and opening.lane != "quick":
+def _outgrown(run: Run, opening: Opening) -> Outgrown | None:
+    """`--lane quick` overrules the planner's pick, and not the bound."""
+    if opening.lane and opening.lane != "quick" and not run.state.started.lane:
         return Outgrown(opening.lane, opening.why)
     if opening.questions:
         return Outgrown("standard", f"The quick plan left a question open: {opening.questions[0]}")
-    if opening.lane and len(opening.tasks) > SMALL:
+    if len(opening.tasks) > SMALL and not _only_plans(run, opening):
         return Outgrown("standard", f"The quick plan grew to {counted(len(opening.tasks), 'task')}.")
     return None
 
 
+def _only_plans(run: Run, opening: Opening) -> bool:
+    """An owner's own program that names no lane may know none of the other phases' roles."""
+    return not opening.lane and run.config.agents[run.config.agent_for(OPENER.name)].kind == "command"
+
+
 def _fault(run: Run, opening: Opening) -> str | None:
-    if not run.state.started.lane and _outgrown(opening):
+    if _outgrown(run, opening):
         return None
     return refusal(soundness_faults(opening)) or repository_fault(run, opening)
 
 
-def _approval(opening: Opening) -> Decision:
+def _approval(run: Run, opening: Opening) -> Decision:
     tasks, unreviewed = len(opening.tasks), sum(task.review == "none" for task in opening.tasks)
-    conditions = [
+    conditions = (
         Condition(f"at most {SMALL} tasks", str(tasks), tasks <= SMALL),
         Condition("no task without review", str(unreviewed), not unreviewed),
-        *(Condition("no open question", one_line(question), False) for question in opening.questions),
-    ]
-    return structs.replace(plan_approval(opening), conditions=tuple(conditions))
+    )
+    return structs.replace(plan_approval(run, opening), conditions=conditions)

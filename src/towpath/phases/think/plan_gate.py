@@ -8,6 +8,7 @@ from towpath.model.errors import BadInput
 from towpath.model.plan import Plan, Task
 from towpath.model.thinking import Intent, Veto
 from towpath.phases.gates import refusal
+from towpath.phases.quoting import affirms
 from towpath.project.plans import plan_faults
 from towpath.project.repositories import check_repositories
 
@@ -20,9 +21,6 @@ SENSITIVE = re.compile(
 """Signs of authentication, payments, migrations and concurrency. A false alarm costs only a review."""
 CANNOT_FAIL = re.compile(r"(?:^|[;|\n])\s*(?:true|:|exit 0|(?:echo|printf|tee|tail)\b[^;&|\n]*)[\s;]*\Z")
 """A command whose last word on the matter is always success."""
-DENIAL = re.compile(
-    r"(?:\b(?:no|not|never|without|avoid|instead of)|n['\u2019]t)(?: \w+){0,2} [`'\"]?\Z", re.I
-)
 
 
 def plan_fault(intent: Intent, plan: Plan) -> str | None:
@@ -47,13 +45,10 @@ def repository_fault(run: Run, plan: Plan) -> str | None:
 
 
 def broken_vetoes(vetoes: Iterable[Veto], subject: str, texts: Iterable[str]) -> Iterator[str]:
-    """A sign that comes straight after a denial, as in "without Redis", is no breach."""
     text = "\n".join(texts)
     for veto in vetoes:
-        for sign in filter(None, map(str.strip, veto.signs)):
-            uses = re.finditer(rf"(?<![^\W_]){re.escape(sign)}(?![^\W_])", text, re.IGNORECASE)
-            if any(not DENIAL.search(text, max(0, use.start() - 60), use.start()) for use in uses):
-                yield f'{subject} names "{sign}", against the veto "{veto.words}".'
+        for sign in (sign.strip() for sign in veto.signs if affirms(text, sign)):
+            yield f'{subject} names "{sign}", against the veto "{veto.words}".'
 
 
 def _faults(intent: Intent, plan: Plan) -> Iterator[str]:

@@ -36,27 +36,35 @@ async def plan_again(run: Run, prepared: Prepared, commit: str, why: str) -> Pre
     return await _approved(run, scope, intent, grounds, again(turn, plan_page(prepared.plan), why))
 
 
-def background(run: Run) -> dict[str, object]:
+def background(run: Run, milestone: str = "") -> dict[str, object]:
     """What every planner is told. It varies, so it is in no key."""
     return {
         "commands": run.state.commands if checks_among(run.state.commands) else {},
         "settled": settled_for(run.ledger),
         "lessons": lessons(run),
         "fixes": queued_fixes(run),
-        "landed": [entry.task for entry in run.state.entries if entry.task],
+        "landed": [entry.task for entry in run.state.entries if entry.task and not milestone],
     }
 
 
 def _turn(run: Run, scope: Scope, intent: Intent, grounds: str, key: str, commit: str) -> Turn[Plan]:
     def prompt() -> str:
-        pages = {"intent": intent_page(intent), "grounds": grounds}
-        return prompts.render("full_planner", scope=scope, **pages, **background(run))
+        pages = {"intent": intent_page(intent), "grounds": grounds, "asked": scope.asked(run)}
+        is_reviewed = _is_reviewed(run, scope)
+        return prompts.render("full_planner", is_reviewed=is_reviewed, **pages, **background(run, scope.name))
 
-    return Turn(key, PLANNER, prompt, commit, gate=partial(_fault, run, intent))
+    return Turn(key, PLANNER, prompt, commit, gate=partial(_fault, run, scope, intent))
 
 
-def _fault(run: Run, intent: Intent, given: Plan) -> str | None:
-    return plan_fault(intent, _under(intent, given)) or repository_fault(run, given)
+def _is_reviewed(run: Run, scope: Scope) -> bool:
+    return plan_review.is_wanted(run, "program" if scope.name else "standard")
+
+
+def _fault(run: Run, scope: Scope, intent: Intent, given: Plan) -> str | None:
+    """Once it is sound as given, since the prefix could make two ids one, or one too long."""
+    plan = _under(intent, given)
+    fault = plan_fault(intent, plan) or plan_fault(intent, _prefixed(plan, scope.name))
+    return fault or repository_fault(run, given)
 
 
 async def _approved(run: Run, scope: Scope, intent: Intent, grounds: str, turn: Turn[Plan]) -> Prepared:
@@ -64,11 +72,12 @@ async def _approved(run: Run, scope: Scope, intent: Intent, grounds: str, turn: 
 
     async def obtain(run: Run, phase: Phase, turn: Turn[Plan]) -> Plan:
         given = _prefixed(_under(intent, await consult(run, phase, turn)), scope.name)
-        if plan_review.is_wanted(run, "program" if scope.name else "standard"):
-            return await plan_review.review_plan(run, scope.name, given, intent_page(intent), turn.gate)
-        return given
+        if not _is_reviewed(run, scope):
+            return given
+        wanted = f"{scope.asked(run)}\n\n{intent_page(intent)}"
+        return _prefixed(await plan_review.review_plan(run, scope.name, given, wanted, turn.gate), scope.name)
 
-    result = await approved(run, "plan", name, turn, plan_page, plan_approval, obtain)
+    result = await approved(run, "plan", name, turn, plan_page, partial(plan_approval, run), obtain)
     return Prepared(f"{turn.key}/{fingerprint(result)}", intent, result, scope, grounds)
 
 
@@ -79,20 +88,18 @@ def _under(intent: Intent, given: Plan) -> Plan:
 
 def _prefixed(given: Plan, prefix: str) -> Plan:
     """So that no milestone's task has a namesake in another."""
-    if all(task.id.startswith(prefix) for task in given.tasks):
-        return given
 
-    def renamed(names: tuple[str, ...]) -> tuple[str, ...]:
-        return tuple(prefix + name for name in names)
+    def renamed(name: str) -> str:
+        return prefix + name.removeprefix(prefix)
 
     tasks = (
         replace(
             task,
-            id=prefix + task.id,
-            needs=renamed(task.needs),
-            interfaces=tuple(replace(each, need=prefix + each.need) for each in task.interfaces),
+            id=renamed(task.id),
+            needs=tuple(map(renamed, task.needs)),
+            interfaces=tuple(replace(each, need=renamed(each.need)) for each in task.interfaces),
         )
         for task in given.tasks
     )
-    risks = (replace(risk, tasks=renamed(risk.tasks)) for risk in given.risks)
+    risks = (replace(risk, tasks=tuple(map(renamed, risk.tasks))) for risk in given.risks)
     return replace(given, tasks=tuple(tasks), risks=tuple(risks))

@@ -10,7 +10,7 @@ from towpath.engine.turns import Role, Turn
 from towpath.model import digest
 from towpath.model.audit import Quotation
 from towpath.model.thinking import Discoveries, Inquiry, Intent, Research
-from towpath.phases.discuss.changes import take_up
+from towpath.phases.discuss.changes import reach, take_up
 from towpath.phases.gates import again, consult, refusal, side_by_side
 from towpath.phases.quoting import Sources
 from towpath.phases.think.asking import gist
@@ -31,6 +31,8 @@ async def research(run: Run, scope: Scope, intent: Intent) -> Research:
     }
     gate = scope.key("research", intent)
     while True:
+        if turns:
+            reach(run, gate)
         studies = await side_by_side(*(consult(run, "research", turn) for turn in turns.values()))
         found = Research(dict(zip(turns, studies, strict=True)), skipped)
         text = research_page(found)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from towpath.engine.run import Run
 from towpath.model import digest
 from towpath.model.plan import Plan
 from towpath.model.thinking import Intent, Veto
@@ -22,6 +23,11 @@ class Scope:
 
     def key(self, phase: str, *upstream: object) -> str:
         return f"{phase}/{self.name}{digest(self.goal, self.commit, self.vetoes, self.context, upstream)}"
+
+    def asked(self, run: Run) -> str:
+        """All that is settled. No summary stands in for the owner's own words, even in a milestone."""
+        goal = run.state.started.goal
+        return f"{goal}\n\n{self.context}\n\n# Only this is wanted now\n\n{self.goal}" if self.name else goal
 
 
 @dataclass(frozen=True)
