@@ -132,11 +132,9 @@ def begin(
 ) -> int:
     since, on_version = time.time(), before_a_run(Path.cwd())
     _check_notifiers(project)
-    ledger = launch.start(project, request)
-    ledger.record(*opening(ledger))
-    ledger.record(
-        *([ShipAsked(ship)] if ship else []), *map(Noted, [*on_version, *notices.failures(project)])
-    )
+    asked: list[RunEvent] = [ShipAsked(ship)] if ship else []
+    asked += map(Noted, [*on_version, *notices.failures(project)])
+    ledger = launch.start(project, request, lambda ledger: [*opening(ledger), *asked])
     if detach:
         hand_over(ledger, wait=wait)
     else:

@@ -3,6 +3,7 @@
 import re
 import secrets
 import time
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -17,7 +18,7 @@ from towpath.guards import policy
 from towpath.model import digest
 from towpath.model.config import Command, Config, Lane
 from towpath.model.errors import BadInput, TowpathError
-from towpath.model.events import Kind, Noted, RunResumed, RunStarted
+from towpath.model.events import Kind, Noted, RunEvent, RunResumed, RunStarted
 from towpath.model.loops import Until
 from towpath.model.plan import Plan
 from towpath.phases.defaults import commands_in, with_defaults
@@ -120,11 +121,11 @@ def opening(project: Project, request: Request) -> tuple[RunStarted, list[str]]:
     ), notes + elsewhere + clashes(project.facts)
 
 
-def start(project: Project, request: Request) -> Ledger:
+def start(
+    project: Project, request: Request, first: Callable[[Ledger], Iterable[RunEvent]] = lambda _: ()
+) -> Ledger:
     started, notes = opening(project, request)
-    ledger = Ledger.create(project, started)
-    ledger.record(*map(Noted, notes))
-    return ledger
+    return Ledger.create(project, started, lambda ledger: [*map(Noted, notes), *first(ledger)])
 
 
 def resume(ledger: Ledger, overrides: dict[str, float]) -> None:
