@@ -10,6 +10,7 @@ from towpath.engine.decisions import answer_command, reverse_command
 from towpath.model import digest
 from towpath.model.decisions import DEFAULT
 from towpath.model.events import RunStopped
+from towpath.model.host import host_needed
 from towpath.model.state import Asked, State
 from towpath.views import duration, one_line
 from towpath.views.decisions import decision_data
@@ -38,6 +39,8 @@ def due(state: State, now: float) -> Iterator[Notice]:
     for asked in state.decisions.values():
         yield _open(state, asked, now) if asked.is_open else _closed(state, asked)
     stop = state.stop
+    if stop and stop.problem == host_needed(state.id):  # That is no news to the owner.
+        return
     if stop and (stop.problem or stop.state in ("done", "failed", "cancelled")):
         yield _halted(state, stop) if stop.state == "waiting" else _ended(state, stop)
 

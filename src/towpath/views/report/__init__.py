@@ -38,6 +38,8 @@ class Report(Record, frozen=True):
     headline: str
     is_good: bool
     stopped_by: str | None
+    unbuilt: tuple[str, ...]
+    deferred: tuple[str, ...]
     coverage: Coverage
     gaps: tuple[str, ...]
     chapters: tuple[Chapter, ...]
@@ -50,6 +52,7 @@ class Report(Record, frozen=True):
     timeline: Timeline
     paid: tuple[Receipt, ...]
     reviews: tuple[HeadReviewed, ...]
+    plan_reviews: tuple[str, ...]
 
 
 def report_of(dossier: Dossier, coverage: Coverage) -> Report:
@@ -75,6 +78,8 @@ def report_of(dossier: Dossier, coverage: Coverage) -> Report:
         stopped_by=dossier.stopped_by
         if all(case.status != "blocked" for case in dossier.cases.values())
         else None,
+        unbuilt=dossier.unbuilt,
+        deferred=dossier.deferred,
         coverage=coverage,
         gaps=gaps,
         chapters=chapters,
@@ -87,6 +92,7 @@ def report_of(dossier: Dossier, coverage: Coverage) -> Report:
         paid=tuple(each for each in dossier.receipts.values() if each.name.startswith("paid:")),
         timeline=timeline_of(dossier.spans),
         reviews=dossier.reviews,
+        plan_reviews=dossier.plan_reviews,
     )
 
 
