@@ -16,6 +16,7 @@ from towpath.model.state import Asked, State
 from towpath.views import one_line
 from towpath.views.decisions import not_by_the_owner
 from towpath.views.final_review import reviews_of
+from towpath.views.plan_review import reviews_in_brief
 
 
 def dossier_of(ledger: Ledger, unstopped: str = "unfinished") -> Dossier:
@@ -49,6 +50,7 @@ def dossier_of(ledger: Ledger, unstopped: str = "unfinished") -> Dossier:
         stamp=replace(stamp, command=None) if (stamp := state.config.ship.stamp) else None,
         reviews=() if state.repo else tuple(reviews_of(state)),
         archives=() if state.repo else tuple(archive.seal for archive in state.archives.values()),
+        plan_reviews=() if state.repo else tuple(map(masked, reviews_in_brief(state))),
         earlier=tuple(state.program.records),
         unbuilt=tuple(draft.path for draft in undeferred(state)),
         deferred=tuple(draft.path for draft in state.loop.drafts if draft not in undeferred(state)),
