@@ -46,6 +46,8 @@ def _is_talk(event: e.RunEvent) -> bool:
             return event.key.startswith(discussion.TURNS)
         case e.Documented():
             return event.name == discussion.DOCUMENT
+        case MoneyHeld():
+            return event.check == discussion.HOLD
     return isinstance(event, discussion.Discussed)
 
 
