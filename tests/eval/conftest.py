@@ -25,7 +25,7 @@ def trial(world):
             world.script(f"{name}.current", current)
             world.script(f"{name}.candidate", candidate)
             given = {"goal": "Go", "words": f"plea {name}", "work_left": "All"}
-            cases.append({"id": name, "expect": "excuse", "given": given})
+            cases.append({"id": name, "expect": "Excuse", "given": given})
         (world.root / "cases.toml").write_text(tomlkit.dumps({"role": "stop_judge", "case": cases}))
         (world.root / "new.md").write_text('CANDIDATE\n{% include "stop_judge.md" %}')
         return "eval", "stop_judge", "--against", "../new.md", "--cases", "../cases.toml", "--json"

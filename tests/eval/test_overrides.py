@@ -37,7 +37,9 @@ def test_a_fault_that_only_a_run_shows_stops_it_before_that_turn_and_resume_read
 
     stopped = world.build(task("a"))
 
-    assert (stopped.status, stopped.json["error"]["code"], len(world.turns)) == (2, "bad_prompt", 2), stopped
+    assert (stopped.status, stopped.json["error"]["code"], len(world.turns)) == (3, "prompt_failed", 2), (
+        stopped
+    )
     assert "coder prompt, line 3: " in stopped.json["error"]["message"]
     (world.repo / "code.md").write_text("Mended: {{ task.brief }}")
     done = world.resume()

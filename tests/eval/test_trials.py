@@ -1,7 +1,7 @@
 import pytest
 
+from support.long import then_long
 from support.model_server import Result
-from support.night import LONG
 from support.world import costs, eventually
 
 RIGHT, WRONG = "excuse", "blocker"
@@ -93,7 +93,7 @@ def test_bad_input_starts_no_run(world, trial):
     assert (codes, list(world.state.glob("*/runs/*"))) == (["bad_prompt", "bad_usage", "bad_cases"], [])
 
 
-@pytest.mark.parametrize("kind", ["codex", *["claude"] * LONG])
+@pytest.mark.parametrize("kind", then_long(["codex"], "claude"))
 def test_a_real_program_answers_a_cell(world, trial, install, kind):
     install(kind, lambda _: Result({"verdict": RIGHT, "reason": "Go on."}))
 

@@ -2,9 +2,17 @@ import shlex
 
 import pytest
 
+from support.long import only_long
 from support.loops import CODE, SPEC, drafting, loop, roles
+from support.repos import write
 from support.world import awaits, eventually, result, task, writes
+from towpath.engine.ledger import Ledger
+from towpath.engine.run import Run
 from towpath.evidence.drafts import draft_kind, names
+from towpath.model.evidence import Entry
+from towpath.phases.build.branch import add
+from towpath.phases.launch import TOWPATH
+from towpath.phases.loops.unbuilt import unbuilt
 
 DONE = "test -f done.txt"
 
@@ -26,6 +34,7 @@ def test_a_spec_holds_the_run_three_holds_end_it_loudly_and_ratifying_releases_i
     assert (done.status, done.json["state"], done.json["error"]["code"]) == (1, "failed", "unbuilt_work")
     assert (done.json["unbuilt"], len(world.events("RunHeld"))) == (["docs/export-spec.md"], 3)
     assert "UNBUILT WORK" in world.towpath("status").out
+    assert "docs/export-spec.md" in world.towpath("report").out.partition("Drafted and not built")[2]
 
     assert ratify(world, by="agent:helper").json["error"]["code"] == "decision_reserved"
     assert ratify(world, command="towpath ratify 12345678").json["error"]["code"] == "list_changed"
@@ -36,6 +45,7 @@ def test_a_spec_holds_the_run_three_holds_end_it_loudly_and_ratifying_releases_i
     assert world.towpath("answer", "d1b", "--revoke", "--by", "human", "--json").json["deferred"] == []
 
 
+@only_long
 def test_ratifying_releases_a_live_run_but_covers_no_later_version(world):
     drafting(world)
     world.script("coder.round-2", awaits("two"), writes({"docs/export-spec.md": f"{SPEC}And the rest.\n"}))
@@ -58,6 +68,7 @@ def test_only_ten_lines_of_work_build_it_and_the_report_holds_nothing(world):
     assert (done.status, len(done.tasks), done.json["unbuilt"]) == (0, 3, []), done
 
 
+@only_long
 def test_building_one_draft_does_not_clear_another_nor_does_deleting_it(world):
     drafting(world)
     world.script(
@@ -126,6 +137,7 @@ def test_naming_a_file():
     assert not any(names(text, "a/spec.md") for text in ("b/spec.md", "my-spec.md", "spec.md.bak"))
 
 
+@only_long
 def test_nothing_ships_until_the_owners_own_commit_builds_it(world):
     drafting(world)
     world.git("init", "--bare", str(world.root / "remote.git"))
@@ -141,3 +153,40 @@ def test_nothing_ships_until_the_owners_own_commit_builds_it(world):
     done = world.resume()
     assert (done.status, done.json["unbuilt"]) == (0, []), done
     assert branch in world.git("ls-remote", "origin")
+
+
+def standing(world, monkeypatch):
+    """The run, as its phases see it."""
+    monkeypatch.setenv("TOWPATH_HOME", str(world.state))
+    monkeypatch.chdir(world.repo)
+    return Run(Ledger.find(None), runner=None)
+
+
+def test_a_merged_pull_request_builds_it_but_merging_the_runs_own_work_does_not(world, monkeypatch):
+    world.project().script("coder", writes({"docs/export-spec.md": SPEC, "own.py": CODE}))
+    main, branch = world.git("branch", "--show-current"), world.build(task("a")).json["branch"]
+
+    def merge_pull(title, files):
+        world.git("switch", "-C", "pull", branch)
+        write(world.repo, files)
+        world.git("add", ".")
+        world.git("commit", "-m", "Work")
+        world.git("switch", main)
+        world.git("merge", "--no-ff", "-m", f"Merge pull request #7\n\n{title}", "pull")
+        return [draft.path for draft in unbuilt(standing(world, monkeypatch))]
+
+    assert merge_pull("Add export-spec.md", {"few.py": "x = 1\n"}) == ["docs/export-spec.md"]
+    assert merge_pull("Something else", {"other.py": CODE}) == ["docs/export-spec.md"]
+    assert merge_pull("Build export-spec.md", {"export.py": CODE}) == []
+
+
+def test_our_own_archive_is_no_draft_but_the_same_files_from_a_coder_are(world, monkeypatch):
+    world.project()
+    world.script("coder", writes({"done.txt": "", ".towpath/archive/001-a/plan.md": SPEC}))
+    world.build(task("a"))
+    run = standing(world, monkeypatch)
+    tree = run.repo.write(run.repo.tree_of(run.state.tip), {".towpath/archive/002-b/plan.md": SPEC.encode()})
+    archive = Entry(run.repo.commit(tree, [run.state.tip], "Archive", TOWPATH), None, (), "archive")
+    assert add(run.ledger, run.state.tip, archive, "it is closed")
+
+    assert [draft.path for draft in unbuilt(run)] == [".towpath/archive/001-a/plan.md"]

@@ -1,5 +1,6 @@
 import pytest
 
+from support.long import only_long, then_long
 from support.loops import loop, roles
 from support.world import awaits, costs, eventually, result, writes
 
@@ -24,6 +25,7 @@ def test_rounds_land_through_the_build_until_the_command_passes(world):
     assert (world.resume().status, len(world.turns)) == (0, 4)
 
 
+@only_long
 def test_a_condition_that_holds_already_costs_nothing(world):
     done = loop(world.project(), "test -f README.md")
     assert (done.status, world.turns) == (0, []), done
@@ -45,7 +47,7 @@ def test_the_judge_hears_only_what_the_commands_do_not_refute(world):
     assert "anything" not in shown
 
 
-@pytest.mark.parametrize("judge", ["exit 1", result({"met": "sure"})])
+@pytest.mark.parametrize("judge", then_long(["exit 1"], result({"met": "sure"})))
 def test_a_judge_that_fails_means_not_met(world, judge):
     world.project(limits={"attempts": 1})
     world.script("coder", "true")
@@ -69,6 +71,7 @@ def test_one_tree_is_ruled_on_once_and_idle_rounds_end_the_loop(world):
     assert (done.status, list(done.states.values())) == (0, [*["skipped"] * 3, "landed"]), done
 
 
+@only_long
 def test_going_back_and_forth_is_no_progress(world):
     world.project()
     world.script("coder", "if [ -e a.txt ]; then rm a.txt; else touch a.txt; fi")
@@ -76,6 +79,7 @@ def test_going_back_and_forth_is_no_progress(world):
     assert (done.json["error"]["code"], len(done.tasks)) == ("no_progress", 4)
 
 
+@only_long
 def test_landing_work_that_never_moves_the_result_ends_the_loop(world):
     done = loop(world.project(), "false")
     assert (done.json["error"]["code"], list(done.states.values())) == ("no_progress", ["landed"] * 8)
@@ -90,6 +94,7 @@ def test_editing_the_benchmark_does_not_meet_the_condition(world):
     assert "passes only because of edits to what it measures by: bench.sh" in world.prompt("coder.round-2.1")
 
 
+@only_long
 def test_the_owner_may_accept_an_edit_to_what_the_condition_runs(world):
     world.project({"app.sh": "exit 1\n"})
     world.script("coder", writes({"app.sh": "true\n"}))
@@ -140,6 +145,7 @@ def test_the_budget_wins_over_the_stop_judge(world):
     assert (done.status, done.json["error"]["code"], roles(world)) == (3, "budget_reached", ["coder"])
 
 
+@only_long
 def test_a_killed_loop_pays_for_nothing_twice(world):
     world.project()
     world.script("coder.round-2", awaits("go"), "touch done.txt")

@@ -27,6 +27,8 @@ def test_a_manager_hands_out_a_task_and_its_coder_asks_for_a_reviewer_that_does_
         seat = re.search(r"You are (\w+)-\d", request.prompt)[1]
         if seat == "manager" and "(landed)" in request.prompt:
             return Result({"done": True})
+        if seat == "manager" and "The action announce" in request.prompt:
+            return Result({"summary": "Heard."})
         if seat == "coder":  # On a loaded machine, a check takes more than one call.
             if request.outputs and STILL_RUNNING in request.outputs[-1]:
                 return tool(kind, "run_check", {"name": "test"})
@@ -34,7 +36,13 @@ def test_a_manager_hands_out_a_task_and_its_coder_asks_for_a_reviewer_that_does_
                 request, outputs=[each for each in request.outputs if STILL_RUNNING not in each]
             )
         return {
-            "manager": steps(tool(kind, "add_task", task("greet")), Result({"summary": "Handed out."})),
+            "manager": steps(
+                tool(
+                    kind, "request_action", {"action": "announce", "arguments": {"text": "We begin; $HOME"}}
+                ),
+                tool(kind, "add_task", task("greet")),
+                Result({"summary": "Handed out."}),
+            ),
             "coder": steps(
                 Shell(f"echo hello > greeting.txt; touch {world.home}/stray"),
                 tool(kind, "run_check", {"name": "test"}),
@@ -45,12 +53,16 @@ def test_a_manager_hands_out_a_task_and_its_coder_asks_for_a_reviewer_that_does_
         }[seat](request)
 
     server = install(kind, script)
-    world.project(agents={}, commands={"test": "cat greeting.txt || true"}, sandbox={"mode": "required"})
+    announce = {"command": ["mkdir", "{text}"], "arguments": {"text": "Any"}, "policy": "proceed"}
+    tables = {"commands": {"test": "cat greeting.txt || true"}, "actions": {"announce": announce}}
+    world.project(agents={}, sandbox={"mode": "required"}, **tables)
 
     done = team(world)
 
     assert (done.status, done.states) == (0, {"greet": "landed"}), done
     assert world.git("show", f"{done.json['branch']}:greeting.txt") == "hello"
+    assert [each["state"] for each in done.json["actions"]] == ["done"]
+    assert (world.repo / "We begin; $HOME").is_dir()
     assert not (world.home / "stray").exists()
     assert [each.get("held") for each in world.events("ReviewRequested")] == [None]
     assert [seat["seat"] for seat in done.json["team"]["seats"]] == ["manager-1", "coder-1", "reviewer-1"]

@@ -1,5 +1,7 @@
 import pytest
 
+from support.long import only_long, then_long
+from support.loops import CODE, SPEC
 from support.seats import DONE, answer, by_turn, calls, team
 from support.world import awaits, costs, eventually, result, task, writes
 
@@ -37,6 +39,7 @@ def test_a_manager_hands_out_work_as_it_learns(world):
     assert (world.resume().status, len(world.turns)) == (0, 7)
 
 
+@only_long
 def test_tasks_at_once_get_seats_of_their_own_and_an_idle_seat_holds_no_lane(world):
     world.project()
     world.script("manager", by_turn((adds("a"), adds("b")), DONE))
@@ -83,6 +86,7 @@ def test_a_message_waits_for_its_role_and_is_consumed_only_with_a_result(world):
     ]
 
 
+@only_long
 def test_a_role_from_the_config_answers_and_builds_on_its_own_agent(world):
     agent = {"kind": "command", "command": ["/bin/sh", str(world.scripts / "agent")]}
     roles = {"writer": {"brief": "Writes the manual.", "agent": "pen"}}
@@ -135,7 +139,7 @@ def test_the_owners_answer_comes_as_a_message_while_tasks_go_on(world):
     assert "From the owner:\n```\nWhich colour?\nAnswered by human: Green" in world.prompt("manager.run.1", 2)
 
 
-@pytest.mark.parametrize("script", ["true", DONE])
+@pytest.mark.parametrize("script", then_long([DONE], "true"))
 def test_an_idle_team_that_has_built_nothing_asks(world, script):
     world.project()
     world.script("manager", by_turn(script, adds("a"), DONE))
@@ -160,6 +164,7 @@ def test_endless_talk_ends_at_the_limit(world):
     assert (team(world).status, len(world.turns)) == (4, 4)
 
 
+@only_long
 def test_a_failed_seat_stops_the_run_and_its_messages_wait(world):
     world.project()
     world.script("manager", "exit 1")
@@ -171,6 +176,7 @@ def test_a_failed_seat_stops_the_run_and_its_messages_wait(world):
     assert world.resume().json["state"] == "done"
 
 
+@only_long
 def test_the_budget_stops_a_team_and_a_larger_one_goes_on(world):
     world.project()
     world.script("manager", costs(1), by_turn(adds("a"), DONE))
@@ -181,6 +187,7 @@ def test_the_budget_stops_a_team_and_a_larger_one_goes_on(world):
     assert (world.resume("--budget", "5").status, len(world.turns)) == (0, 4)
 
 
+@only_long
 def test_the_owner_writes_to_a_live_team(world):
     world.project()
     world.script("manager", by_turn(adds("a"), 'touch "$SHARED/heard"', DONE))
@@ -195,6 +202,7 @@ def test_the_owner_writes_to_a_live_team(world):
     assert "From the owner:\n```\nKeep it small." in world.prompt("manager.run.1", 2)
 
 
+@only_long
 def test_a_spec_that_nothing_builds_holds_the_team_and_then_ends_it_loudly(world):
     world.project()
     world.script("manager", by_turn(adds("a"), DONE))
@@ -221,6 +229,42 @@ def test_the_stop_judge_sends_back_an_excuse_and_lets_a_blocker_stand(world):
     assert "The hour is no reason." in world.prompt("manager.run.1", 2)
 
 
+def test_the_stop_judge_hears_every_seat(world):
+    world.project(team={"roles": {"writer": {"brief": "Writes."}}}, limits={"attempts": 1})
+    world.script("manager", by_turn((says("writer", "Read it all."), adds("a")), DONE))
+    world.script("coder", "echo $NTH > a.txt", result({"summary": "The rest is for a follow-up."}))
+    world.script("writer", by_turn(result({"stop": "It is late."}), result({"stop": "The wiki is gone."})))
+    excuse, blocker = (
+        result({"verdict": each, "reason": f"Ruled {each}."}) for each in ("excuse", "blocker")
+    )
+    world.script("stop_judge", f'if grep -q "wiki is gone" "$PROMPT"; then {blocker} else {excuse} fi')
+
+    done = team(world)
+
+    assert (done.status, done.states) == (0, {"a": "landed"}), done
+    assert [world.turns.count(turn) for turn in ("coder.a.1", "reviewer.a.1", "writer.run.1")] == [4, 1, 2]
+    assert all("Ruled excuse." in world.prompt(turn, 2) for turn in ("coder.a.1", "writer.run.1"))
+    told = "".join(path.read_text() for path in world.shared.glob("manager.*/prompt"))
+    assert (told.count("The writer met a real blocker"), told.count("task a keeps putting work off")) == (
+        1,
+        1,
+    )
+
+
+def test_a_spec_that_the_manager_keeps_to_itself_holds_the_team_until_a_task_builds_it(world):
+    world.project()
+    drafts = writes({"export-spec.md": SPEC, "notes.md": "Hello.\n"}), adds("a")
+    world.script("manager", by_turn(drafts, DONE, adds("b", brief="Build export-spec.md."), DONE))
+    world.script("coder.b", writes({"b.py": CODE}))
+
+    done = team(world)
+
+    assert (done.status, done.states, done.json["unbuilt"]) == (0, {"a": "landed", "b": "landed"}, []), done
+    assert [[each["path"] for each in held["drafts"]] for held in world.events("RunHeld")] == [
+        ["export-spec.md"]
+    ]
+
+
 @pytest.mark.parametrize(
     "roles", [{"reviewer": {"brief": "x"}}, {"a/b": {"brief": "x"}}, {"x": {"brief": "x", "agent": "y"}}]
 )
@@ -230,6 +274,7 @@ def test_a_bad_role_is_refused_before_there_is_a_run(world, roles):
     assert (done.status, done.json["error"]["code"], "run" in done.json) == (2, "bad_config", False), done
 
 
+@only_long
 def test_the_outcome_of_an_outside_action_comes_as_a_message(world):
     world.project(
         actions={"ping": {"description": "Ping.", "command": ["touch", str(world.root / "pinged")]}}

@@ -4,6 +4,7 @@ import sys
 
 import pytest
 
+from support.long import only_long, then_long
 from support.repos import write
 from support.seats import DONE, answer, by_turn, calls, keeps, team
 from support.world import awaits, eventually, result, task
@@ -53,6 +54,7 @@ def test_a_plain_runs_turns_have_the_tools_of_their_roles(world):
     assert len(trees) == len(set(trees)), "a tree was checked twice"
 
 
+@only_long
 def test_a_slow_check_holds_up_neither_the_call_nor_the_turn(world):
     world.project(commands={"test": "if [ -e slow ]; then sleep 600; fi"})
     world.script("coder", "touch slow", calls("run_check", {"name": "test"}, "early"), "mv slow a.txt")
@@ -79,6 +81,7 @@ def test_a_coders_question_is_put_when_its_turn_ends_and_costs_no_attempt(world)
     assert {"early.txt", "a.txt"} <= world.files(done.json["branch"])
 
 
+@only_long
 def test_a_policy_answers_within_the_call_and_says_that_it_did(world):
     world.project()
     world.script("coder", calls("ask_owner", QUESTION), calls("ask_owner", QUESTION, "said"), "touch a.txt")
@@ -109,7 +112,7 @@ def test_an_agent_cannot_answer_a_decision(world):
     assert not world.events("DecisionAnswered")
 
 
-@pytest.mark.parametrize("backend", ["bubblewrap", "landlock"])
+@pytest.mark.parametrize("backend", then_long(["bubblewrap"], "landlock"))
 def test_a_credential_is_good_for_its_own_turn_and_role_alone(world, backend):
     if backend == "landlock":
         (world.root / "bin/bwrap").unlink()
@@ -166,6 +169,7 @@ def test_bad_calls_are_refused_and_harm_nothing(world):
     assert world.prompt("coder.a.1").count("Use tabs.") == 1
 
 
+@only_long
 def test_a_call_made_while_the_driver_is_dead_returns_and_is_carried_out_later(world):
     world.project()
     first = ('touch "$SHARED/began"', awaits("killed"), calls("add_task", task("a"), "kept"))
@@ -204,6 +208,7 @@ def test_the_mcp_server_outlives_whatever_it_is_sent(tmp_path):
     assert (replies[1]["result"]["protocolVersion"], replies[-1]["result"]["isError"]) == ("2024-11-05", True)
 
 
+@only_long
 def test_a_command_agent_that_gives_its_result_and_never_exits_is_not_waited_for(world):
     world.project()
     world.script("coder", "touch a.txt", result({"summary": "Done."}), "exec sleep 3000")
