@@ -1,5 +1,7 @@
 """Keep a turn from loading instructions, settings or hooks that another turn wrote."""
 
+from functools import lru_cache
+
 from towpath.agents import INSTRUCTIONS
 from towpath.git import Identity, Repository
 from towpath.project.globs import covers
@@ -12,7 +14,13 @@ def role_identity(role: str) -> Identity:
 def planted(repo: Repository, trusted: str, commit: str) -> list[str]:
     """The instruction files that are no longer as the owner left them."""
     changes = repo.changes(trusted, commit) if commit != trusted else ()
-    return [change.path for change in changes if covers(INSTRUCTIONS, change.path)]
+    return [change.path for change in changes if _instructs(change.path)]
+
+
+@lru_cache(maxsize=65_536)
+def _instructs(path: str) -> bool:
+    """Every turn asks it of every file that the run has changed."""
+    return covers(INSTRUCTIONS, path)
 
 
 class Mask:

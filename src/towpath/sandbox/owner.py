@@ -5,6 +5,7 @@ import pwd
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 MOVED_BY = {
@@ -70,11 +71,15 @@ class Owner:
 
     def secrets(self) -> set[Path]:
         """The real paths of the credentials and privileged sockets that exist now."""
-        found = {Path(os.path.realpath(place)) for place in set(self._places()) if os.access(place, os.F_OK)}
+        found = {Path(os.path.realpath(place)) for place in self._places if os.access(place, os.F_OK)}
         # A variable that is switched off with /dev/null, or that names HOME itself, hides nothing.
         return found - {Path(os.devnull), self.home.resolve(), *self.home.resolve().parents}
 
-    def _places(self) -> Iterator[str]:
+    @cached_property
+    def _places(self) -> set[str]:
+        return set(self._list_places())
+
+    def _list_places(self) -> Iterator[str]:
         homes = {str(self.home)}
         with suppress(KeyError):
             homes.add(pwd.getpwuid(os.getuid()).pw_dir)

@@ -34,6 +34,7 @@ class Pool:
         self.repo, self.tenant = repo, tenant
         self.directory = directory
         self._table = directory / "leases.json"
+        self._workspaces: dict[int, Workspace] = {}
 
     def lease(self, kind: Kind, holder: str) -> Workspace:
         """The holder's workspace. It stays theirs through any crash until released, as it may hold work."""
@@ -82,7 +83,9 @@ class Pool:
         return next(number for number in itertools.count() if number not in taken)
 
     def _workspace(self, slot: Slot) -> Workspace:
-        return Workspace(self.repo, self.directory / str(slot.number))
+        if slot.number not in self._workspaces:
+            self._workspaces[slot.number] = Workspace(self.repo, self.directory / str(slot.number))
+        return self._workspaces[slot.number]
 
     def _slots(self) -> list[Slot]:
         return (load(self._table, Slots) or Slots()).slots
