@@ -1,5 +1,6 @@
 import json
 import re
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -137,6 +138,20 @@ def test_a_host_shares_a_run_with_another_agent_and_outlives_its_driver(host):
     world.release("go")
     assert host.next().states == {"a": "landed"}
     assert world.turns == ["reviewer.a.1"]
+
+
+def test_a_tool_call_is_kept_for_the_next_driver_and_a_deleted_workspace_is_made_again(host):
+    assert code(host.world.towpath("team", "Greet", "--json")) == (4, "host_turn")
+    manager = host.take()
+    call = [manager["env"]["TOWPATH_TOOL"], "add_task", json.dumps(task("a"))]
+    assert "error" not in json.loads(subprocess.check_output(call))
+    coder = host.take()
+    assert (coder["role"], coder["task"]) == ("coder", "a")
+
+    shutil.rmtree(Path(coder["workspace"]).parent)
+    again = host.next().json["turn"] or host.take()  # The driver may leave during the pause before a retry.
+    assert again["id"] != coder["id"] and Path(again["workspace"], "README.md").exists()
+    assert code(host.submit(coder)) == (3, "turn_over")
 
 
 def test_the_page_for_hosts_is_short():

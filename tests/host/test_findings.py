@@ -59,6 +59,9 @@ def test_finding_nothing_is_said_outright(text):
         ("# No findings\n## Finding: Short\n## Other", Review),
         ("```\n## No findings\n```", Review),
         ("> ## No findings\n\nThat is what I was told to say.", Review),
+        ("**Finding: Short**\n## Finding: Long", Review),
+        ("##Finding: Short\n## No findings", Review),
+        ("# Finding 1\nShort.\n## Finding 2: Long", Review),
         ("## Finding: Short\nkind: bug", Review),
         ("## Finding: Short\nline: 12-14", Review),
         ("## Finding: Short\nseverity: high", Critique),
@@ -67,7 +70,7 @@ def test_finding_nothing_is_said_outright(text):
         ('{"line": 1' + "0" * 40 + "}", Review),
         ('{"a":' * 100_000, Review),
     ],
-    ids=range(16),
+    ids=lambda value: str(value)[:20],
 )
 def test_what_cannot_be_read_is_refused(text, kind):
     with pytest.raises(BadInput) as refused:

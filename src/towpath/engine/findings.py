@@ -13,6 +13,8 @@ from towpath.model import encode
 from towpath.model.errors import BadInput
 
 FINDING = re.compile(r"finding(?:\s+\d+)?\s*[:.\u2013\u2014-]\s*(\S.*)", re.I | re.S)
+MEANT = re.compile(r"(?:\W{0,9}|\S{0,9}#\s?)finding\s?\d*\W{0,3}(?::|$)", re.I)
+"""A line that was meant to head a finding."""
 NONE = re.compile(r"no\s+findings\.?", re.I)
 FIELD = re.compile(r"\s{0,3}(?:[-*+]\s+)?\**(\w+)\**\s*:(?:\*\*)?\s*(\S.*)")
 GRAMMAR = "Head each finding `## Finding: TITLE`, or write `## No findings`. Only a title may come before."
@@ -40,7 +42,7 @@ def read_result(text: str, schema: Schema) -> dict[str, Any]:
 
 def _findings(text: str) -> list[Section]:
     sections = list(_sections(text))
-    if len(sections) > 1 and sections[0].level == 1 and not FINDING.fullmatch(sections[0].heading):
+    if len(sections) > 1 and sections[0].level == 1 and not _is_meant(sections[0].heading):
         del sections[0]
     if len(sections) == 1 and NONE.fullmatch(sections[0].heading):
         return []
@@ -68,10 +70,16 @@ def _sections(text: str) -> Iterator[Section]:
     for number, line in enumerate(text.split("\n")):
         new = headings.get(number)
         is_inner = new and new.level > current.level and FINDING.fullmatch(current.heading)
-        if new and (not is_inner or FINDING.fullmatch(new.heading)):
+        if new and (not is_inner or _is_meant(new.heading)):
             yield (current := new)
+        elif MEANT.match(line) and number not in code:
+            raise _fault(f"line {number + 1} names a finding, and is no heading", GRAMMAR)
         else:
             current.lines.append((line, number in code))
+
+
+def _is_meant(heading: str) -> bool:
+    return bool(FINDING.fullmatch(heading) or MEANT.match(heading))
 
 
 def _finding(section: Section, shape: Schema) -> dict[str, Any]:

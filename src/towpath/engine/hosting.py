@@ -67,7 +67,7 @@ def _is_answered(ledger: Ledger, name: str) -> bool:
         fix = f"`towpath next --run {ledger.id}` lists the turns that are out."
         raise BadInput("no_turn", f"Run {ledger.id} has no turn {name!r:.80}.", fix=fix)
     if ended := accounts.ended.get(key):
-        return not (ended.report.failure and ended.report.failure.kind == "stopped")
+        return not ended.report.failure or ended.report.failure.kind == "declined"
     return Tray(job_directory(ledger.directory, key)).answer.exists()
 
 

@@ -14,7 +14,7 @@ from towpath.runners import Desk, Watcher
 from towpath.runners.counter import Counter
 from towpath.runners.instructions import Mask, role_identity
 from towpath.runners.local import LocalRunner
-from towpath.runners.site import Site
+from towpath.runners.site import WORKSPACE_DELETED, Site
 from towpath.runners.tray import Tray
 from towpath.workspaces.disk import save
 
@@ -45,14 +45,18 @@ class HostTurn:
         self.counter.furnish()
         async with self.counter.serving(desk):
             if not tray.offer.exists() and not self.site.stopping:
-                await self._offer()
-            while not tray.answer.exists() and not self.site.stopping:
+                with self.site.excusing_loss():
+                    await self._offer()
+            while not (tray.answer.exists() or self.site.stopping or self.site.is_lost):
                 watch(WITH_THE_HOST, Usage())
                 await asyncio.sleep(GLANCE_SECONDS)
             watch("", Usage())
         commit, given, guards = job.commit, tray.submission or WITHDRAWN, self.site.config.guards
         if job.save_to and tray.offer.exists():
-            self.repo.set_ref(job.save_to, commit := await asyncio.to_thread(self._work))
+            with self.site.excusing_loss():
+                self.repo.set_ref(job.save_to, commit := await asyncio.to_thread(self._work))
+        if self.site.is_lost:
+            commit, given = job.commit, Submission(Report(failure=WORKSPACE_DELETED), given.seconds)
         report = redact_within(replace(given.report, model=job.agent.model), guards)
         return TurnOutput(report, commit, given.seconds, self.blobs.put(json.encode(report)))
 
