@@ -78,9 +78,9 @@ def kill(world, driver, *, power_cut=False):
     """In a power cut all stand still before any dies, so that none sees another's end."""
     frozen = set()
     while power_cut and (moving := jobs(world, driver.pid) - frozen):
-        _send(moving, signal.SIGSTOP)
+        send(moving, signal.SIGSTOP)
         frozen |= moving
-    _send(frozen | {driver.pid}, signal.SIGKILL)
+    send(frozen | {driver.pid}, signal.SIGKILL)
     driver.communicate()
 
 
@@ -97,7 +97,7 @@ def drive_through_kills(world, arguments, chance, *, events, power_cut):
     return world.finish(driver), kills
 
 
-def _send(pids, number):
+def send(pids, number):
     for pid in pids:
         with suppress(ProcessLookupError):
             os.kill(pid, number)
