@@ -142,6 +142,7 @@ def test_a_host_shares_a_run_with_another_agent_and_outlives_its_driver(host):
 
 def test_a_tool_call_is_kept_for_the_next_driver_and_a_deleted_workspace_is_made_again(host):
     assert code(host.world.towpath("team", "Greet", "--json")) == (4, "host_turn")
+    assert code(host.world.towpath("ask", "Why?", "--json")) == (3, "host_is_adviser")
     manager = host.take()
     call = [manager["env"]["TOWPATH_TOOL"], "add_task", json.dumps(task("a"))]
     assert "error" not in json.loads(subprocess.check_output(call))
