@@ -54,19 +54,13 @@ def dry_run(world, source):
     return world.towpath("run", "--from", source, "--dry-run", "--json")
 
 
-def test_an_issue_has_short_names_and_a_file_comes_first(world, github):
-    for source in ("1", "#1", "acme/shop#1"):
+def test_an_issue_has_short_names_needs_no_write_access_and_yields_to_a_file(world, github):
+    for source in ("1", "acme/shop#1"):
         assert dry_run(world, source).json["goal"].startswith("Export as CSV")
-    (world.repo / "1").write_text("From a file")
-    assert dry_run(world, "1").json["goal"] == "From a file"
-
-
-def test_a_reader_without_write_access_gets_the_issue_alone(world, github):
     github.fail("collaborators", 403, "Must have push access to view collaborator permission.")
     goal = dry_run(world, "#1").json["goal"]
-    assert "Export as CSV" in goal and "semicolons" not in goal
-
-
-def test_what_is_no_issue_is_refused(world, github):
+    assert goal.startswith("Export as CSV") and "semicolons" not in goal
     assert dry_run(world, "#9").json["error"]["code"] == "github_refused"
     assert dry_run(world, f"https://{HOST}/acme/shop/wiki").json["error"]["code"] == "bad_issue"
+    (world.repo / "1").write_text("From a file")
+    assert dry_run(world, "1").json["goal"] == "From a file"

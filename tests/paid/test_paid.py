@@ -5,6 +5,7 @@ import json
 import pytest
 
 from support.night import WORK, code, kill, live, reached
+from support.programme import GOAL, milestone, program, roadmap
 from support.world import awaits, costs, result, task, writes
 
 GRADE = {
@@ -53,13 +54,14 @@ def go_on(world, answer):
 
 def test_it_is_quoted_before_the_plan_is_approved_and_paid_once_whatever_the_proof_runs(world):
     test = 'test -z "$EVAL_KEY"'
-    project(world, "test -e c.txt", steps=[GRADE | {"trials": 4}], tables={"commands": {"test": test}})
-    tasks = [task(name, verify=f"test -e {name}.txt", files=[f"{name}.txt"]) for name in "abc"]
+    project(world, "test -e b.txt", steps=[GRADE | {"trials": 4}], tables={"commands": {"test": test}})
+    tasks = [task(name, verify=f"test -e {name}.txt", files=[f"{name}.txt"], review="none") for name in "ab"]
     world.script("planner", result({"task": tasks}))
 
-    waiting = world.towpath("run", "Add three files", "--budget", 5, "--json")
+    waiting = world.towpath("run", "Add two files", "--budget", 5, "--json")
 
     assert (waiting.status, bill(world)) == (4, []), waiting
+    assert "paid check evals: up to $1.80" in waiting.json["decisions"][0]["document"]
     assert "The paid check evals is quoted at $1.80." in " ".join(waiting.json["notes"])
     assert world.towpath("cost", "--json").json["reserved_usd"] == 1.8
     assert world.events("TurnStarted")[0]["usd"] <= 3.2
@@ -70,25 +72,36 @@ def test_it_is_quoted_before_the_plan_is_approved_and_paid_once_whatever_the_pro
     assert world.towpath("cost", "--json").json["reserved_usd"] == 0
 
 
-def test_a_quote_over_the_budget_stops_the_run_before_any_turn(world):
-    project(world, costs(0.2), steps=[GRADE, GRADE | {"name": "judge", "trials": 10}])
+def test_a_step_over_the_cap_needs_the_owner_and_a_quote_over_the_budget_stops_the_run_before_any_turn(world):
+    project(world, costs(0.2), cap=1, steps=[GRADE, GRADE | {"name": "judge", "trials": 10}])
 
-    stopped = world.build(task("a"), flags=["--budget", 2])
-
-    assert (*code(stopped), world.turns) == (3, "budget_reached", []), stopped
-    assert "judge, at $4.50" in stopped.json["error"]["message"]
-    done = world.towpath(*stopped.json["error"]["fix"].split()[1:], "--json")
-    assert (done.status, done.json["spent_usd"]) == (0, 0.2), done
-
-
-def test_a_step_over_the_cap_is_named_and_only_the_owner_lets_it_run(world):
-    project(world, cap=1, steps=[GRADE, GRADE | {"name": "judge", "trials": 10}])
-
-    asked = question(world.build(task("a"), flags=["--unattended"]))
+    asked = question(world.build(task("a"), flags=["--unattended", "--budget", 2]))
 
     assert ("judge ($4.50)" in asked, "grade" in asked, world.turns) == (True, False, [])
     assert world.answer("d1a", by="agent:x").status == 3
-    assert (go_on(world, "d1a").status, bill(world)) == (0, ["key"])
+    stopped = go_on(world, "d1a")
+    assert (*code(stopped), world.turns) == (3, "budget_reached", []), stopped
+    assert "judge, at $4.50" in stopped.json["error"]["message"]
+    done = world.towpath(*stopped.json["error"]["fix"].split()[1:], "--json")
+    assert (done.status, done.json["spent_usd"], bill(world)) == (0, 0.2, ["key"]), done
+
+
+def test_each_milestone_is_quoted_on_its_own_code_before_its_plan_is_approved(world):
+    settings = {"commands": {}, "plan_review": {"lanes": []}, "decisions": {"plan": "ask"}}
+    program(project(world, tables=settings))
+    world.script("roadmap", result(roadmap("book", milestone("list", covers=["list", "cancel"]))))
+    dearer = writes({"steps.json": listing(GRADE | {"calls": 20})})
+    world.script("coder", dearer, (world.scripts / "coder").read_text())
+
+    first = world.towpath("run", GOAL, "--lane", "program", "--unattended", "--json").json["decisions"][-1]
+    assert "paid check evals: up to $0.45" in first["document"]
+    void = go_on(world, f"{first['id']}a")
+    assert ("$0.45 is void, since this changed: steps.json" in question(void), bill(world)) == (True, [])
+    second = go_on(world, f"{void.json['decisions'][-1]['id']}a").json["decisions"][-1]
+    assert ("paid check evals: up to $0.90" in second["document"], bill(world)) == (True, ["key"])
+    done = go_on(world, f"{second['id']}a")
+    assert (done.status, done.json["spent_usd"], bill(world)) == (0, 1.8, ["key"] * 2), done
+    assert (world.resume().status, world.towpath("cost", "--json").json["reserved_usd"]) == (0, 0)
 
 
 @pytest.mark.parametrize(
@@ -104,17 +117,13 @@ def test_what_cannot_be_priced_is_refused(world, adapter, error):
     assert (*code(refused), world.turns, bill(world)) == (3, error, [], []), refused
 
 
-@pytest.mark.parametrize("path", ["cases/2", "steps.json"])
-def test_a_changed_input_voids_the_quote(world, path):
-    project(world).script("coder", writes({path: listing(GRADE | {"calls": 20})}))
+def test_a_changed_input_voids_the_quote(world):
+    project(world).script("coder", writes({"cases/2": "two\n"}))
 
-    asked = question(world.build(task("a", files=[path]), flags=["--unattended"]))
+    asked = question(world.build(task("a", files=["cases/2"], review="none"), flags=["--unattended"]))
 
-    assert (f"The quote of $0.45 is void, since this changed: {path}" in asked, bill(world)) == (True, [])
-    if path == "steps.json":
-        assert (go_on(world, "d1a").json["spent_usd"], bill(world)) == (0.9, ["key"])
-    else:
-        assert (go_on(world, "d1b").json["spent_usd"], bill(world)) == (0, [])
+    assert ("The quote of $0.45 is void, since this changed: cases/2" in asked, bill(world)) == (True, [])
+    assert (go_on(world, "d1b").json["spent_usd"], bill(world)) == (0, [])
 
 
 def test_with_no_adapter_it_waits_and_the_sample_runs_only_when_chosen(world):
@@ -131,7 +140,7 @@ def test_with_no_adapter_it_waits_and_the_sample_runs_only_when_chosen(world):
 @pytest.mark.parametrize("power_cut", [False, True])
 def test_a_crash_never_pays_twice(world, power_cut):
     project(world, 'touch "$SHARED/begun"', awaits("go"))
-    driver = live(world, task("a"))
+    driver = live(world, task("a", review="none"))
     reached(world, "begun")
     kill(world, driver, power_cut=power_cut)
     world.release("go")
@@ -150,7 +159,7 @@ def test_a_crash_never_pays_twice(world, power_cut):
     ("script", "why"), [("exit 7", "exit status 7"), (costs(2) + "sleep 600", "spent $2.00")]
 )
 def test_a_failure_or_an_overrun_fails_the_run_and_is_not_tried_again_unasked(world, script, why):
-    failed = project(world, script).build(task("a"))
+    failed = project(world, script).build(task("a", review="none"))
 
     assert (code(failed), why in failed.json["error"]["message"]) == ((1, "paid_check_fails"), True), failed
     assert why in question(world.resume("--unattended"))

@@ -1,6 +1,9 @@
+from pathlib import Path
+
 import msgspec
 import pytest
 
+from support.night import fails
 from support.voices import both, decision_on, finding, outcomes
 from support.world import awaits
 from towpath.model.config import Agent, Config
@@ -53,7 +56,7 @@ def test_only_the_owner_changes_direction(desk):
     assert desk.voices.new_turns() == both(1, "product", "developer", "engineering")
 
 
-def test_voices_run_side_by_side_and_a_lost_first_voice_leaves_the_lens_incomplete(desk):
+def test_voices_run_side_by_side_and_each_may_be_lost_or_misplace_a_finding(desk):
     desk.voices.do(1, "product", 1, 'touch "$SHARED/one"', awaits("two"))
     desk.voices.do(2, "product", 1, 'touch "$SHARED/two"', awaits("one"))
     desk.voices.do(1, "developer", 1, "exit 1")
@@ -62,23 +65,34 @@ def test_voices_run_side_by_side_and_a_lost_first_voice_leaves_the_lens_incomple
     assert done.json["plan_review"]["lenses"]["developer experience"] == "incomplete"
     assert not done.json["decisions"] and not done.json["plan_review"]["export"]
     desk.voices.new_turns()
-    desk.voices.do(1, "developer", 1, "true")
-    assert desk.world.resume().status == 0
-    assert desk.voices.new_turns() == sorted(["plan_reviewer.developer.1", *both(1, "engineering")])
 
-
-def test_a_finding_with_no_place_is_asked_for_again_and_then_kept(desk):
-    desk.voices.say("product", 1, [finding("Lost <b>words</b>", "nowhere")])
-    done = desk.review()
-    assert "no part named 'nowhere'" in desk.voices.prompt(1, "product", 1)
-    assert [each["place"] for each in done.json["plan_review"]["findings"]] == ["(top)"]
-    assert r"Lost \<b\>words" in (desk.world.root / done.json["plan_review"]["record"]).read_text()
+    desk.voices.say("developer", 1, [finding("Lost <b>words</b>", "nowhere")])
+    desk.voices.do(2, "engineering", 1, fails("login"))
+    done = desk.world.resume()
+    review = done.json["plan_review"]
+    assert (done.status, review["lenses"]["engineering"]) == (0, "degraded"), done
+    assert desk.voices.new_turns() == sorted([*["plan_reviewer.developer.1"] * 2, *both(1, "engineering")])
+    assert "no part named 'nowhere'" in desk.voices.prompt(1, "developer", 1)
+    assert [each["place"] for each in review["findings"]] == ["(top)"]
+    assert r"Lost \<b\>words" in (record := Path(review["record"]).read_text())
+    assert desk.world.towpath("report").out.strip() == record.strip()
 
 
 @pytest.mark.parametrize(
     ("ours", "theirs", "agreements"),
     [
         (swap("A", "the queue"), swap("a", "Queues", title="Other words"), ["confirmed"]),
+        (
+            finding(
+                "It can hang", "A", target="timeout", resolution="Add a 30 s timeout at api.py:12; no retry."
+            ),
+            finding(
+                "Slow calls", "A", action="specify", target="Request timeouts", resolution="Bound each call."
+            ),
+            ["confirmed"],
+        ),
+        (swap("A", "sqlite"), swap("A", "files over sqlite"), ["disputed"]),
+        (swap("A", "cache"), swap("A", "cache", action="remove", resolution="Cut it."), ["disputed"]),
         (swap("A", "json over xml"), swap("A", "xml over json"), ["disputed"]),
         (
             swap("A", "limit", resolution="Cap at 5."),

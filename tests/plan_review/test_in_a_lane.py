@@ -1,6 +1,8 @@
 from pathlib import Path
 
 from support.closer import close
+from support.night import at_first
+from support.programme import GOAL, milestone, program, roadmap
 from support.thinker import plan, think
 from support.voices import Voices, both, decision_on, finding, outcomes
 from support.world import result
@@ -32,9 +34,41 @@ def test_the_standard_lane_reviews_revises_and_builds(world):
     assert world.towpath("verify").status == 0
 
     file = Path(done.json["plan_review"]["file"])
+    assert "Plan review: Version 3 (product: complete; design: skipped;" in world.towpath("report").out
     assert 'id = "c1"' in file.read_text()
     file.write_text(file.read_text().replace("sqlite", "paper"))
     assert world.towpath("plan", "revise", file, "--json").json["error"]["code"] == "plan_adopted"
+
+
+def test_a_milestone_that_is_planned_again_keeps_its_answers_and_obligations(world):
+    world.repo.mkdir()
+    asks = dict.fromkeys(("define", "roadmap"), "recommended")
+    program(world.configure(commands={}, decisions=asks))
+    world.script("roadmap", result(roadmap(milestone("book", covers=["book", "list", "cancel"]))))
+    voices, first = Voices(world), (world.scripts / "planner").read_text()
+    world.script("planner", first, at_first("exit"), '''sed -i 's/Add book/Book a room/' "$TOWPATH_RESULT"''')
+    said = [finding("Lock", "m1-book", command="test -f rooms.sh"), finding("Log", "m1-book")]
+    rethink = finding("Go wider", "(top)", kind="challenge")
+    voices.say("product", 1, [*said, rethink], said)
+
+    held = world.towpath("run", GOAL, "--lane", "program", "--json")
+    assert GOAL in voices.prompt(1, "product", 1) and "[estimated]" in world.prompt("planner.run.1")
+    world.answer(decision_on(held, "p3")["id"] + "a")
+    world.answer(world.resume().json["decisions"][-1]["id"] + "b", "--note", "Name it better.")
+    voices.say("product", 1, [rethink | {"repeats": "p3"}])
+    again = world.resume()
+
+    assert outcomes(again) == {"p4": "folded into p3"}, again
+    assert "p1 in m1-book: Lock\n  obligation: Require" in voices.prompt(1, "product", 1)
+    assert all(text in again.json["decisions"][-1]["document"] for text in ("[p2]", "1: test -f rooms.sh"))
+    revised = world.towpath("plan", "revise", again.json["plan_review"]["file"], "--drop", "p2", "--json")
+    approval = revised.json["decisions"][-1]
+    assert ("[p1]" in approval["document"], "[p2]" in approval["document"]) == (True, False), revised
+    assert len(voices.new_turns()) == 12
+
+    world.answer(approval["id"] + "a")
+    assert world.resume().states == {"m1-book": "landed"}
+    assert world.towpath("verify").status == 0
 
 
 def with_brief(words):

@@ -2,8 +2,9 @@ import json
 import re
 from pathlib import Path
 
+from support.night import code, recorded
 from support.voices import both, decision_on, finding, outcomes
-from support.world import awaits, eventually, result
+from support.world import awaits, eventually, result, task
 
 PLAIN = ("product", "developer", "engineering")
 
@@ -12,10 +13,6 @@ def challenge(place, target="sqlite", **fields):
     return finding(f"Rethink {place}", place, kind="challenge", action="replace", target=target, **fields) | {
         "resolution": f"Use {target}."
     }
-
-
-def code(done):
-    return done.status, done.json["error"]["code"]
 
 
 def test_three_revisions_with_every_mishap(desk):
@@ -160,37 +157,28 @@ def test_what_was_accepted_is_not_dropped_in_silence(desk):
     assert "api is back as it was" in desk.revise().err
 
 
-def test_a_repeat_is_folded_only_by_its_link_and_unchanged_inputs(desk):
-    desk.voices.say("product", 1, [challenge(place) for place in desk.tasks])
-    desk.review()
-    desk.world.answer("d1a d2a d3a")
+def test_a_waiting_driver_takes_up_a_revision_whose_repeats_fold_only_by_link_and_unchanged_inputs(desk):
+    world = desk.world
+    desk.voices.say("product", 1, [challenge(place) for place in (*desk.tasks, "(top)")])
+    driver = world.start("plan", "review", desk.file, "--wait", "--unattended", "--json")
+    eventually(lambda: list(world.state.glob("*/runs/*/documents/plan-review.md")))
+    world.answer("d1a d2a d3a")
     desk.edit(api=NEW)
     again = [challenge("store", repeats="p1"), challenge("api", repeats="p2"), challenge("docs")]
     desk.voices.say("product", 2, again)
-    done = desk.revise()
-    assert list(outcomes(done).values())[3:] == ["folded into p1", "open", "open"]
-    assert "It resembles p3" in decision_on(done, "p6")["document"]
-
-
-def test_a_driver_that_is_waiting_takes_up_a_revision(desk):
-    desk.voices.say("product", 1, [challenge("api")])
-    driver = desk.world.start("plan", "review", desk.file, "--wait", "--unattended", "--json")
-    eventually(lambda: list(desk.world.state.glob("*/runs/*/documents/plan-review.md")))
-    desk.edit(api=NEW)
     assert desk.revise().status == 0
-    done = desk.world.finish(driver)
-    assert done.status == 0 and outcomes(done) == {"p1": "overtaken"}
+    eventually(lambda: recorded(world, "DecisionOpened") == 6)
+    world.answer("d5a")
+    world.answer("use something lighter")
+    done = world.finish(driver)
+    assert list(outcomes(done).values())[3:] == ["overtaken", "folded into p1", "plan stands", "owed"]
+    assert "It resembles p3" in decision_on(done, "p7")["document"]
 
-
-def test_a_deviation_lets_the_unchanged_plan_through(desk):
-    desk.voices.say("product", 1, [challenge("api")])
-    desk.review("--unattended")
-    desk.world.answer("use something lighter")
-    assert code(desk.world.resume()) == (3, "plan_unchanged")
+    assert code(done) == (3, "plan_unchanged")
     done = desk.review("--deviate", "No time before the launch")
-    assert done.status == 0 and outcomes(done) == {"p1": "waived"}
-    assert "p1 is not made: use something lighter" in Path(done.json["plan_review"]["record"]).read_text()
-    assert desk.voices.new_turns() == both(1, *PLAIN)
+    assert done.status == 0 and outcomes(done)["p7"] == "waived"
+    assert "p7 is not made: use something lighter" in Path(done.json["plan_review"]["record"]).read_text()
+    assert desk.voices.new_turns() == sorted([*both(1, *PLAIN), *both(2, *PLAIN)])
 
 
 def test_a_markdown_plan_is_redrafted_and_exported_as_tasks(desk):
@@ -207,7 +195,8 @@ def test_a_markdown_plan_is_redrafted_and_exported_as_tasks(desk):
         result({"markdown": text.replace("postgres", words)}) for words in ("sqlite, in 3 ms", "sqlite")
     ]
     world.script("reviser", 'if [ "$NTH" = 1 ]; then', drafts[0], "else", drafts[1], "fi")
-    tasks = [{"id": "find", "title": "Find notes", "brief": "Scan them [p2]."}]
+    find = {"id": "find", "title": "Find notes", "brief": "Scan them [p2]."}
+    tasks = [find, task("tidy", needs=["find"], review="none")]
     world.script("planner", result({"goal": "Notes", "task": tasks}))
     done = world.towpath("plan", "revise", "--draft", "--json")
     assert done.status == 0 and desk.voices.new_turns() == both(2, "engineering"), done
@@ -215,8 +204,11 @@ def test_a_markdown_plan_is_redrafted_and_exported_as_tasks(desk):
     assert desk.file.read_text() == text and "sqlite" in Path(done.json["plan_review"]["file"]).read_text()
 
     world.script("coder.find.2", "echo fold > find.txt")
+    world.script("coder.tidy.1", "echo neat > find.txt")
+    world.script("coder.tidy.2", "echo fold, neatly > find.txt")
     built = world.towpath("run", "--plan", done.json["plan_review"]["export"], "--json")
-    assert built.status == 0 and built.tasks["find"]["attempts"] == 2, built
+    assert built.status == 0 and [each["attempts"] for each in built.tasks.values()] == [2, 2], built
+    assert "grep -q fold find.txt" in world.prompt("coder.tidy.2")  # It broke that on the head.
     assert "[p2] Mend this: Fold case." in world.prompt("coder.find.1")
     assert "grep -q fold find.txt" in world.prompt("coder.find.2")
     assert world.towpath("verify").status == 0

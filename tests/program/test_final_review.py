@@ -5,7 +5,8 @@ import pytest
 from support.closer import close, judged
 from support.night import APPROVES, REJECTS, at_first
 from support.programme import by_words
-from support.thinker import think
+from support.repos import commit
+from support.thinker import think, walkthrough
 from support.world import result, task, writes
 
 TESTED = [{"id": "c1", "text": "There is an a."}]
@@ -61,17 +62,25 @@ def test_rounds_are_bounded_and_what_stays_unmet_holds_shipping(world):
     assert (len(world.resume().tasks), world.git("ls-remote", "origin", "towpath/*")) == (4, "")
     assert "Try capitals." in world.prompt("final_reviewer.run.1", 4)
     world.answer("d5b")
+    commit(world.repo, {"theirs.txt": "Meanwhile.\n"})
+    world.git("push", "-q", "origin", "HEAD")
+    world.script("final_reviewer", judged("c1", "unverifiable"))
+    merged = world.resume()  # The target has moved, so this is another head.
+    assert (merged.status, merged.json["final_review"][-1]["commit"]) == (4, merged.json["head"]), merged
+    world.answer("d6b")
     assert world.resume().status == 0
     assert held.json["branch"] in world.git("ls-remote", "origin")
     world.towpath("report", "--html", page := world.root / "report.html")
     for shown in (world.towpath("report").out, page.read_text()):
-        assert "The final review left 1 point open." in shown and "not-met" in shown
+        assert "The final review left 1 point open." in shown and "unverifiable" in shown
 
 
 def test_the_owners_own_fix_is_reviewed_in_place_of_an_answer(world):
-    world.project().script("final_reviewer", judged("c1", walkthrough=GREETS))
+    another, this = (judged(name, walkthrough=GREETS) for name in ("c2", "c1"))
+    world.project().script("final_reviewer", at_first(f"{another}exit"), this)
     held = run(world, A, criterion=SEEN)
     assert (held.status, outcomes(held)) == (4, {"c1": "unverifiable"}), held
+    assert "one outcome for each of these" in world.prompt("final_reviewer.run.1", 2)
     world.git("switch", "-q", held.json["branch"])
     (world.repo / "tool.sh").write_text("echo hello\n")
     world.git("add", "tool.sh")
@@ -92,24 +101,44 @@ def test_each_risk_that_spans_tasks_has_a_reviewer_and_can_hold_the_run(world):
     assert (done.status, outcomes(done)) == (4, {"r1": "pass", "r2": "unverifiable"}), done
 
 
-FAULTY = {
-    "needs a walkthrough there, and not tests": judged("c1", citations=[{"path": "a.txt", "quote": "a"}]),
-    "are not in a.txt": judged("c1", walkthrough=GREETS, citations=[{"path": "a.txt", "quote": "hello"}]),
-    "one outcome for each of these": judged("c2", walkthrough=GREETS),
-    "it needs a patch": judged("c1", "not-met"),
-    "only runs checks": judged("c1", walkthrough=[{"command": "echo all ok", "shows": "ok"}]),
-    "shows the same in an empty folder": judged("c1", walkthrough=[{"command": "echo hi", "shows": "hi"}]),
-    'does not show "bye". It gives: hello': judged("c1", walkthrough=[GREETS[0] | {"shows": "bye"}]),
+GATE = {
+    "c1 leaves out these states: empty, loading, error": {"walkthrough": GREETS},
+    "needs a walkthrough there, and not tests": {"citations": [{"path": "a.txt", "quote": "a"}]},
+    "are not in a.txt": {"walkthrough": GREETS, "citations": [{"path": "a.txt", "quote": "hello"}]},
+    "it needs a patch": {"outcome": "not-met"},
+}
+WALK = {
+    "only runs checks": {"walkthrough": [{"command": "echo all ok", "shows": "ok"}]},
+    "shows the same in an empty folder": {"walkthrough": [{"command": "echo hi", "shows": "hi"}]},
+    'does not show "bye". It gives: hello': {"walkthrough": [GREETS[0] | {"shows": "bye"}]},
 }
 
 
-@pytest.mark.parametrize("reason", FAULTY)
-def test_a_faulty_verdict_gets_one_corrective_turn(world, reason):
+@pytest.mark.parametrize("reasons", [GATE, WALK])
+def test_a_faulty_verdict_gets_one_corrective_turn(world, reasons):
+    """Each fault is in the verdict on a criterion of its own."""
     world.project({"tool.sh": "echo hello\n"}, commands={"test": "echo all ok"})
-    world.script("final_reviewer", at_first(f"{FAULTY[reason]}exit"), judged("c1", walkthrough=GREETS))
-    done = run(world, A, criterion=SEEN)
-    assert (done.status, outcomes(done)) == (0, {"c1": "met"}), done
-    assert reason in world.prompt("final_reviewer.run.1", 2)
+    names = [f"c{number}" for number in range(1, len(reasons) + 1)]
+    steps = [GREETS[0] | {"state": state} for state in ("empty", "error", "success")]
+    sound = {"walkthrough": steps, "unwalked": [{"state": "loading", "why": "It is instant."}]}
+    faulty, mended = (
+        result(
+            {
+                "criteria": [
+                    {"id": c, "outcome": "met", "why": "So.", **its}
+                    for c, its in zip(names, each, strict=True)
+                ]
+            }
+        )
+        for each in (reasons.values(), [sound] * len(names))
+    )
+    world.script("final_reviewer", at_first(f"{faulty}exit"), mended)
+    criteria = [{"id": name, "text": "It greets.", "surface": name} for name in names]
+    walks = [walkthrough(surface="c1")] * (reasons is GATE)
+    done = run(world, A | {"covers": names, "review": "none"}, criterion=criteria, walkthrough=walks)
+    assert (done.status, set(outcomes(done).values())) == (0, {"met"}), done
+    assert [each for each in reasons if each not in world.prompt("final_reviewer.run.1", 2)] == []
+    assert "The loading state was not walked: It is instant." in done.out
 
 
 def test_a_standard_run_is_archived_beside_its_receipts_and_teaches_the_next(world):
@@ -127,8 +156,14 @@ def test_a_standard_run_is_archived_beside_its_receipts_and_teaches_the_next(wor
     assert world.git("rev-parse", f"{ref}:{folder}") == sealed
     assert world.towpath("verify", "--json").json["archives"] == [folder, "archive/002-book-rooms"]
 
+    world.git("merge", "-q", done.json["branch"])
     world.towpath("run", "Book more rooms", "--lane", "quick")
     assert "Work went back 3 times" in world.prompt("planner.run.1", 3)
+    stale = {"quote": "Pick: In a file", "verdict": "stale", "why": "It is not.", "recommended": "fix-doc"}
+    claims = [stale | {"evidence": [{"path": "store.txt", "quote": "store"}]}]
+    world.script("auditor", result({"files": [{"path": "towpath:decisions", "claims": claims}]}))
+    [drift] = world.towpath("audit", "--json").json["decisions"]
+    assert "Pick: In a file" in drift["question"] and "fix-doc" not in drift["options"].values()
 
     world.git("worktree", "add", "-q", "--detach", str(forged := world.root / "forged"), ref)
     (forged / folder / "plan.md").unlink()

@@ -1,9 +1,7 @@
 import json
 from collections import Counter
 
-import pytest
-
-from support.night import at_first, code, kill
+from support.night import code, kill
 from support.programme import GOAL, by_words, charter, feature, milestone, program, roadmap, verdict
 from support.world import eventually, result, writes
 
@@ -98,6 +96,7 @@ def test_a_stale_plan_is_made_again_and_what_has_closed_stays(world):
     done = run(world, "--unattended")
     assert (done.status, standings(done)) == (0, ["built"] * 2), done
     assert "Milestone 1 is not in the code yet" in world.prompt("planner.run.1", 3)
+    assert GOAL in world.prompt("definer.run.1", 2)
     assert "Commands are files now." in world.prompt("planner.run.1", 4)
     assert (roles(world)["rechecker"], roles(world)["definer"]) == (2, 2)
     assert world.towpath("verify").status == 0
@@ -144,15 +143,6 @@ def test_an_abandoned_milestone_is_archived_and_the_rest_sliced_again(world):
     assert world.towpath("verify").status == 0
 
 
-def test_the_charter_and_the_roadmap_wait_for_the_owner(world):
-    in_an_empty_folder(world, **NO_VOICES)
-    for number, name in enumerate(("charter", "roadmap"), 1):
-        asked = run(world) if number == 1 else world.resume()
-        assert asked.status == 4 and f"documents/{name}.md" in asked.json["decisions"][-1]["document"], asked
-        world.answer(f"d{number}a")
-    assert set(roles(world)) == {"planner", "charter", "roadmap"}
-
-
 FAULTY = {
     "not the owner's own words": charter(vetoes=[{"words": "No databases"}]),
     'names "redis"': charter(scope=[{"id": "s", "text": "Bookings are cached in Redis."}]),
@@ -167,11 +157,20 @@ FAULTY = {
 }
 
 
-@pytest.mark.parametrize(("first", "second"), list(zip([*FAULTY][::2], [*FAULTY][1::2], strict=True)))
-def test_a_faulty_charter_or_roadmap_is_corrected_once_and_then_put_to_the_owner(world, first, second):
-    role = "charter" if "scope" in FAULTY[first] else "roadmap"
-    in_an_empty_folder(world).script(role, at_first(f"{result(FAULTY[first])}exit"), result(FAULTY[second]))
-    done = run(world, "--unattended", "--lane", "program")
-    assert (done.status, roles(world)[role], done.json["milestones"]) == (4, 2, []), done
-    assert first in world.prompt(f"{role}.run.1", 2)
-    assert second in done.json["decisions"][-1]["document"]
+def test_a_faulty_charter_or_roadmap_is_corrected_once_and_a_sound_one_waits_for_the_owner(world):
+    in_an_empty_folder(world)
+    for role, sound in (("charter", charter()), ("roadmap", roadmap("book", "list", "cancel"))):
+        reasons = [reason for reason, given in FAULTY.items() if ("scope" in given) == (role == "charter")]
+        cases = (f"{nth}) {result(FAULTY[reason])};;" for nth, reason in enumerate(reasons, 1))
+        world.script(role, "case $NTH in", *cases, f"*) {result(sound)};;", "esac")
+        asked = run(world, "--lane", "program") if role == "charter" else world.resume()
+        for nth in range(2, len(reasons) + 1, 2):
+            assert (asked.status, roles(world)[role], asked.json["milestones"]) == (4, nth, []), asked
+            assert reasons[nth - 2] in world.prompt(f"{role}.run.1", nth)
+            refused = asked.json["decisions"][-1]
+            assert reasons[nth - 1] in refused["document"] and refused["reserved"] == "direction"
+            world.answer(refused["id"] + "a")
+            asked = world.resume()
+        assert asked.status == 4 and f"documents/{role}.md" in asked.json["decisions"][-1]["document"], asked
+        world.answer(asked.json["decisions"][-1]["id"] + "a")
+    assert set(roles(world)) == {"charter", "roadmap"}

@@ -1,9 +1,13 @@
+import subprocess
+
 import pytest
 
 from support.github_server import GitHubServer
 from support.night import code
-from support.programme import GOAL, milestone, program, roadmap
-from support.world import result
+from support.programme import GOAL, feature, milestone, program, roadmap
+from support.world import result, writes
+
+SETTINGS = {"commands": {}, "plan_review": {"lanes": []}, "limits": {"parallel": 1}}
 
 
 @pytest.fixture
@@ -11,8 +15,8 @@ def hosted(world):
     """A program of two milestones, in a project on GitHub."""
     with GitHubServer(world.root / "github") as server:
         world.env |= server.env
-        settings = {"ship": {"poll_seconds": 0.05}, "plan_review": {"lanes": []}, "limits": {"parallel": 1}}
-        program(world.project({"notes.txt": "A project.\n"}, commands={}, **settings))
+        files = {"package.json": '{"version": "1.0.0"}\n'}
+        program(world.project(files, ship={"poll_seconds": 0.05}, **SETTINGS))
         world.script("roadmap", result(roadmap("book", milestone("list", covers=["list", "cancel"]))))
         yield server.host(world.repo)
 
@@ -47,11 +51,22 @@ def test_each_milestone_has_its_own_pull_request_and_the_next_builds_from_the_ta
     assert hosted.git("for-each-ref", f"refs/towpath/{name}-m1/receipts")
 
 
-def test_direct_merges_need_nobody(world, hosted):
+def test_direct_merges_need_nobody_and_each_is_stamped_signed_and_held_to_the_earlier_tests(world, hosted):
+    world.configure(**SETTINGS | {"ship": {"stamp": {"version": ["package.json"]}}})
+    subprocess.run(["ssh-keygen", "-qt", "ed25519", "-N", "", "-f", key := world.root / "key"], check=True)
+    for name, value in {"commit.gpgsign": "yes", "gpg.format": "ssh", "user.signingkey": str(key)}.items():
+        world.git("config", name, value)
+    bends = writes({"commands/book.sh": "exit 1\n", "tests/book.sh": "true\n"})
+    world.script("coder.m2-list.1", feature("list"), bends)
+    world.script("coder.m2-list.2", feature("list"), feature("book"))
+
     done = run(world, "direct")
-    assert (done.status, len(hosted.git("tag").split())) == (0, 2), done
+
+    assert (done.status, hosted.git("tag").split()) == (0, ["v1.0.1", "v1.0.2"]), done
+    assert done.tasks["m2-list"]["attempts"] == 2 and "tests/book.sh" in world.prompt("coder.m2-list.2")
     assert ".towpath/archive/002-can-list/manifest.json" in hosted.git("ls-tree", "-r", "--name-only", "main")
-    assert world.resume().status == 0
+    assert all("gpgsig" in hosted.git("cat-file", "commit", f"{tag}^2~1") for tag in ("v1.0.1", "v1.0.2"))
+    assert (world.resume().status, world.towpath("verify").status) == (0, 0)
 
 
 def test_abandoning_disarms_the_pull_request(world, hosted):

@@ -1,7 +1,7 @@
 import pytest
 
 from support.repos import commit, git, make_repo, write
-from support.thinker import plan, think
+from support.thinker import inquiries, intent, plan, think
 from support.world import awaits, costs, eventually, result, task, writes
 
 SERVE, SHOW = task("serve"), task("show", repo="web", needs=["serve"])
@@ -43,15 +43,18 @@ def test_a_need_that_crosses_supplies_the_landed_work_read_only(world, web, proj
 def test_a_planner_is_told_of_them_and_held_to_their_names(world, web, project):
     project(plan_review={"lanes": []})
     store, page = plan()["task"]
-    think(world, planner=[plan(task=[store, page | {"repo": repo}]) for repo in ("site", "web")])
-    done = world.towpath("run", "Book rooms", "--unattended", "--json")
+    plans = [plan(task=[store, page | {"repo": repo}]) for repo in ("site", "web")]
+    think(world, definer=intent(research=inquiries(), choices=[]), planner=plans)
+    done = world.towpath("run", "Book rooms", "--lane", "standard", "--unattended", "--json")
     assert done.states == {"store": "landed", "page": "landed"}, done
     assert files(web, done.json["branch"]) == {"index.html", "page.txt"}
-    assert "- web: ../web" in world.prompt("planner.run.1", 2)
-    assert "'site', which the project does not list" in world.prompt("planner.run.1", 3)
+    assert "- web: ../web" in world.prompt("planner.run.1")
+    assert "'site', which the project does not list" in world.prompt("planner.run.1", 2)
 
 
-def test_what_lands_elsewhere_is_seen_only_by_the_tasks_that_need_it(world, web, project):
+def test_what_lands_elsewhere_is_seen_only_by_the_tasks_that_need_it_and_undone_with_them(
+    world, web, project
+):
     project({"commands": {"test": "test -f show.txt || ! test -f ../api/serve.txt"}})
     world.script("coder.style", awaits("go"), writes({"style.css": "a {}"}))
     world.script("coder.show", "touch $SHARED/go", writes({"show.txt": "shown"}), awaits("styled"))
@@ -63,12 +66,9 @@ def test_what_lands_elsewhere_is_seen_only_by_the_tasks_that_need_it(world, web,
     done = world.resume()
     assert (done.status, len(world.turns)) == (0, 6), done
 
-
-def test_undoing_a_task_takes_off_what_needs_it_in_the_other_repository(world, web, project):
-    project()
-    branch = world.build(SERVE, SHOW, task("style", repo="web")).json["branch"]
     assert world.towpath("undo", "serve", "--yes").status == 0
-    assert (world.files(branch), files(web, branch)) == ({"README.md"}, {"index.html", "style.txt"})
+    branch = done.json["branch"]
+    assert (world.files(branch), files(web, branch)) == ({"README.md"}, {"index.html", "style.css"})
 
 
 def test_work_comes_off_when_the_head_check_takes_off_what_it_needs(world, web, project):
@@ -95,7 +95,7 @@ def test_a_repository_brings_its_own_config_and_what_one_seals_is_sealed_in_all(
 def test_each_red_base_is_its_own_decision_and_is_tried_afresh(world, web, project):
     failing = {"test": f"test -f {world.shared}/mended"}
     project({"commands": failing}, commands=failing)
-    assert world.build(SERVE, SHOW).status == 4
+    assert world.build(SERVE | {"review": "none"}, SHOW | {"review": "none"}).status == 4
     world.answer("d1a")
     asked = world.resume().json["decisions"][-1]
     assert (asked["id"], asked["question"][:8], world.turns) == ("d2", "In web: ", [])
@@ -105,11 +105,11 @@ def test_each_red_base_is_its_own_decision_and_is_tried_afresh(world, web, proje
 
 def test_a_later_run_builds_on_every_branch_and_leaves_unnamed_repositories_alone(world, web, project):
     project()
-    first = world.build(task("style", repo="web")).json
-    second = world.build(SERVE, flags=("--on", first["run"]))
+    first = world.build(task("style", repo="web", review="none")).json
+    second = world.build(SERVE | {"review": "none"}, flags=("--on", first["run"]))
     assert list(by_name(second)) == ["api"]
     assert second.json["branch"] not in git(web, "branch")
-    third = world.build(task("more", repo="web"), flags=("--on", second.json["run"])).json
+    third = world.build(task("more", repo="web", review="none"), flags=("--on", second.json["run"])).json
     assert files(web, third["branch"]) == {"index.html", "style.txt", "more.txt"}
 
 

@@ -4,7 +4,7 @@ from support.github_server import GitHubServer
 from support.repos import git
 from support.world import task
 
-TASKS = task("serve", repo="web"), task("show", needs=["serve"])
+TASKS = task("serve", repo="web", review="none"), task("show", needs=["serve"], review="none")
 """The first repository needs the second, so the order is not the list's."""
 
 
@@ -33,7 +33,7 @@ def test_each_gets_one_pull_request_and_a_partial_failure_is_resumed(world, gith
     assert done.json["error"]["message"].startswith("In api: ")
 
     done = world.resume()
-    assert (done.status, len(api.pulls), len(web.pulls), len(world.turns)) == (0, 1, 1, 4), done
+    assert (done.status, len(api.pulls), len(web.pulls), len(world.turns)) == (0, 1, 1, 2), done
     assert "acme/web/pull/1, which is to be merged first" in api.pulls[1].body
     assert "Add serve" in web.pulls[1].body and "Add show" not in web.pulls[1].body
     assert "Failed earlier: github_unavailable" in world.towpath("status").out
