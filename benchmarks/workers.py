@@ -40,7 +40,7 @@ def build(temporal, *, workers, slots, tasks, seconds):
     )
 
 
-def measure(seconds=10):
+def measure(seconds=7):
     with tempfile.TemporaryDirectory() as folder, closing(Temporal(Path(folder))) as temporal:
         one, four = (build(temporal, workers=n, slots=1, tasks=TASKS, seconds=seconds)[0] for n in (1, 4))
         what = f"4 workers against 1: {TASKS} tasks, turns of {seconds:g} s"
@@ -50,9 +50,9 @@ def measure(seconds=10):
             f"at least {TARGET}x",
             one / four >= TARGET,
         )
-        for tasks in (10, 100):
+        for tasks in (6, 60):
             wall, cpu, jobs = build(temporal, workers=4, slots=16, tasks=tasks, seconds=0)
-            value = f"{jobs / wall:.1f} jobs/s; the coordinator and its git use {1000 * cpu / jobs:.0f} ms of CPU a job"
+            value = f"{jobs / wall:.1f} jobs/s; {1000 * cpu / jobs:.0f} ms of its CPU a job, git included"
             row(f"one coordinator: {tasks} instant tasks on 64 lanes, all on this machine", value)
 
 

@@ -12,14 +12,14 @@ from hpack.huffman import HuffmanEncoder
 from hpack.huffman_constants import REQUEST_CODES, REQUEST_CODES_LENGTH
 
 from support.keys import noise
-from support.night import WORK, code
+from support.night import LONG, WORK, code
 from support.world import task
 
 KEY = noise(30)
 
 
 class Gate:
-    """TLS before a server that has none. It wants a client's certificate, and keeps what each client sends."""
+    """TLS before a server that has none. It wants a client's certificate, and keeps what each sends."""
 
     def __init__(self, temporal, folder):
         authority, self.heard, self.port = trustme.CA(), [], temporal.port
@@ -97,7 +97,7 @@ def test_a_server_that_is_not_there_is_refused(world, cluster):
     ("files", "runner", "refusal"),
     [
         (None, {"remote": "elsewhere"}, (2, "bad_config")),
-        (None, {"namespace": "none"}, (3, "temporal_unusable")),
+        *[(None, {"namespace": "none"}, (3, "temporal_unusable"))] * LONG,
         ({".gitattributes": "*.bin filter=lfs\n"}, {}, (3, "lfs_on_workers")),
     ],
 )

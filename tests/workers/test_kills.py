@@ -6,18 +6,19 @@ from contextlib import closing
 import pytest
 
 from support.cluster import Cluster, Temporal
-from support.night import LONG, code, kill, live, recorded
+from support.night import LONG, code, kill, live
 from support.repos import git
+from support.seats import answer, calls
 from support.world import awaits, costs, eventually, task
 
 PAID_ONCE = ["coder.a.1", "reviewer.a.1"]
 
 
-def in_a_turn(world, cluster, **runner):
-    """Gives the driver and the worker, once the run has seen the coder spend a dollar."""
+def in_a_turn(world, cluster, *then, **runner):
+    """Gives the driver and the worker, once the coder has spent a dollar and the run knows where it is."""
     cluster.project(runner=runner, limits={"usd": 10})
     worker = cluster.worker().start()
-    world.script("coder", costs(1), 'echo "$MACHINE" > a.txt', 'touch "$SHARED/begun"', awaits("go"))
+    world.script("coder", costs(1), 'echo "$MACHINE" > a.txt', 'touch "$SHARED/begun"', *then, awaits("go"))
     driver = live(world, task("a"))
     eventually((world.shared / "begun").exists, 240)
     eventually(lambda: any("worker" in path.read_text() for path in world.state.glob("*/runs/*/sent/*.json")))
@@ -28,22 +29,18 @@ def lands_paid_once(world, done):
     assert (done.states, done.json["spent_usd"], world.turns) == ({"a": "landed"}, 1, PAID_ONCE), done
 
 
-def test_a_restarted_run_adopts_its_job(world, cluster):
-    driver, _ = in_a_turn(world, cluster)
+def test_a_restarted_run_adopts_its_job_and_so_does_a_restarted_worker(world, cluster):
+    asks = awaits("ask"), calls("read_tasks", keep="answered")
+    driver, worker = in_a_turn(world, cluster, *asks, grace_seconds=240)
     kill(world, driver)
     written = (config := world.repo / "towpath.toml").read_text()
     config.write_text(written.replace('"temporal"', '"local"'))
     assert code(world.resume()) == (3, "jobs_on_workers")
     config.write_text(written)
     driver = world.start("resume", "--json")
-    eventually(lambda: recorded(world, "RunResumed") == 2)
-    world.release("go")
-
-    lands_paid_once(world, world.finish(driver))
-
-
-def test_a_restarted_worker_adopts_its_job(world, cluster):
-    driver, worker = in_a_turn(world, cluster, grace_seconds=240)
+    world.release("ask")
+    eventually((world.shared / "answered").exists, 240)  # Only a run that has attached can answer.
+    assert answer(world, "answered")["tasks"][0]["state"] == "running"
     worker.kill()
     world.release("go")
     worker.start()

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from towpath.engine.run import Run
+from towpath.engine.run import Halt, Run
 from towpath.model import digest
 from towpath.model.config import Config
 from towpath.model.errors import Refused
@@ -52,6 +52,7 @@ def spread(run: Run) -> None:
             blanks,
             agent_of=lambda key: run.state.accounts.started[key].agent,
             stays=partial(_stays, line),
+            halt=Halt,
         )
 
 

@@ -16,7 +16,7 @@ from towpath.model.guards import GuardReceipt, Guards
 
 T = TypeVar("T")
 
-PAUSES = (1, 4)
+PAUSES = (0.5, 2)
 """Before each further try at a remote that fails."""
 AT_ONCE = 500
 """Refs in one command."""

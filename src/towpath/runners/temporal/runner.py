@@ -10,9 +10,9 @@ from msgspec.structs import replace
 
 from towpath.model import digest
 from towpath.model.config import Command
-from towpath.model.errors import TowpathError
+from towpath.model.errors import Refused, TowpathError
 from towpath.model.jobs import CheckJob, CheckOutput, ToolAnswer, ToolCall, TurnJob, TurnOutput
-from towpath.model.turns import Failure, Report
+from towpath.model.turns import Failure, Report, Usage
 from towpath.runners import Desk, Runner, Watcher
 from towpath.runners.temporal.fleet import Fleet
 from towpath.runners.temporal.messages import Order, Outcome
@@ -31,6 +31,8 @@ class TemporalRunner:
     agent_of: Callable[[str], str]
     """The name of the agent that has a turn."""
     stays: Callable[[TurnJob | CheckJob], bool]
+    halt: type[Refused]
+    """What stops the whole run. No task is to blame for the server, the remote or a worker."""
 
     def __post_init__(self) -> None:
         self.server, config = self.fleet.link.server, self.blanks[self.repo].config
@@ -41,7 +43,7 @@ class TemporalRunner:
         if self.stays(job):
             return await self.local.turn(job, watch, desk)
         order, queue = replace(self.blanks[job.repo], turn=job), self.server.queue_for(self.agent_of(job.key))
-        ended = await self.fleet.dispatch(order, queue, watch, desk)
+        ended = await self._dispatch(order, queue, watch, desk)
         if not isinstance(ended, Outcome):
             report = Report(failure=Failure("stopped"), usage=ended)
             return TurnOutput(report, job.commit, 0, self.fleet.blobs.put(b""))
@@ -55,7 +57,7 @@ class TemporalRunner:
             return await self.local.check(job)
         order, queue = replace(self.blanks[self.repo], check=job), self.server.queue_for(None)
         for losses in count(1):
-            ended = await self.fleet.dispatch(order, queue, lambda *_: True, _no_desk)
+            ended = await self._dispatch(order, queue, lambda *_: True, _no_desk)
             if isinstance(ended, Outcome):
                 assert ended.check
                 return ended.check
@@ -83,6 +85,12 @@ class TemporalRunner:
             for repo, ferry in self.fleet.ferries.items():
                 with suppress(TowpathError):  # A ref too many harms nothing.
                     await asyncio.to_thread(ferry.clear, self.blanks[repo].base)
+
+    async def _dispatch(self, order: Order, queue: str, watch: Watcher, desk: Desk) -> Outcome | Usage:
+        try:
+            return await self.fleet.dispatch(order, queue, watch, desk)
+        except Refused as error:
+            raise self.halt(error.problem.code, error.problem.message, fix=error.problem.fix) from error
 
 
 async def _no_desk(call: ToolCall) -> ToolAnswer:
