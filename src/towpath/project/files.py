@@ -18,6 +18,11 @@ T = TypeVar("T")
 Place = tuple[str, ...]
 
 MAX_BYTES = 10_000_000
+DEEPEST_KEY = 100
+DEEP_KEY = re.compile(rf"""^[ \t\[]*+(?:[\w"'-]++[ \t]*+\.[ \t]*+){{{DEEPEST_KEY}}}""", re.MULTILINE)
+"""The time that `tomllib` takes grows with the square of a key's parts."""
+COLOUR = re.compile(r"\x1b\[[0-9;:]*[mK]")
+"""What text brings along when it is saved from a terminal."""
 TYPE_WORDS = {
     "str": "text in quotes",
     "int": "a whole number",
@@ -28,15 +33,15 @@ TYPE_WORDS = {
 }
 
 
-def read_text(path: Path) -> str:
+def read_text(path: Path, most: int = MAX_BYTES) -> str:
     try:
         with path.open("rb") as file:
-            data = file.read(MAX_BYTES + 1)
+            data = file.read(most + 1)
     except OSError as error:
         message = f"Cannot read {path}: {error.strerror}."
         raise BadInput("unreadable_file", message, fix="Give the path of a text file.") from None
-    if len(data) > MAX_BYTES:
-        message = f"{path} is over the limit of {MAX_BYTES // 1_000_000} MB."
+    if len(data) > most:
+        message = f"{path} is over the limit of {most / 1_000_000:g} MB."
         raise BadInput("file_too_large", message, fix="Shorten it, or split it into several runs.")
     try:
         text = data.decode("utf-8-sig")
@@ -45,7 +50,7 @@ def read_text(path: Path) -> str:
         raise _not_utf8(path, error.object[error.start], line) from None
     if "\0" in text:
         raise _not_utf8(path, 0, text.count("\n", 0, text.index("\0")) + 1)
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    return COLOUR.sub("", text).replace("\r\n", "\n").replace("\r", "\n")
 
 
 def _not_utf8(path: Path, byte: int, line: int) -> BadInput:
@@ -53,8 +58,10 @@ def _not_utf8(path: Path, byte: int, line: int) -> BadInput:
     return BadInput("not_utf8", message, fix="Save it as plain text, with the encoding UTF-8.")
 
 
-def read_toml(path: Path, code: str) -> dict[str, Any]:
-    text = read_text(path)
+def read_toml(path: Path, code: str, most: int = MAX_BYTES) -> dict[str, Any]:
+    text = read_text(path, most)
+    if DEEP_KEY.search(text):
+        raise BadInput(code, f"{path} has a key over the limit of {DEEPEST_KEY} parts.", fix="Shorten it.")
     try:
         return tomllib.loads(text)
     except (ValueError, RecursionError) as error:
@@ -65,9 +72,16 @@ def read_toml(path: Path, code: str) -> dict[str, Any]:
         raise BadInput(code, message, fix='Write it as key = "value", with straight quotes.') from None
 
 
+def has_hard_space(command: str) -> bool:
+    """A web page gives no-break spaces, at which a shell does not split. One in quotes may be meant."""
+    return bool(re.match(r"[^'\"]*\xa0", command))
+
+
 def nearest(name: str, names: Iterable[str]) -> str | None:
     by_lower = {each.lower(): each for each in names}
-    return next((by_lower[match] for match in difflib.get_close_matches(name.lower(), by_lower, 1)), None)
+    return next(
+        (by_lower[match] for match in difflib.get_close_matches(name[:200].lower(), by_lower, 1)), None
+    )
 
 
 def convert(data: object, kind: type[T], source: str, homes: Mapping[str, str] | None = None) -> T:

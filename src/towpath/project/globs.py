@@ -9,12 +9,15 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from pathspec import PathSpec
 
+LONGEST_GLOB = 1000
 PLAIN_NAME = re.compile(r"[^*?\[/]+(/?)")
 HAS_EXTENSION = re.compile(r".+\.[^.]+")
 CHARACTER = re.compile(r"\\.|\[[!^]?\]?[^\]]*\]|.", re.DOTALL)
 
 
 def glob_fault(glob: str) -> str | None:
+    if len(glob) > LONGEST_GLOB:
+        return f"is over the limit of {LONGEST_GLOB:,} characters"
     if not glob.strip(" !/.") or not glob.isprintable():
         return "is blank or holds a control character"
     if ".." in glob.lstrip("!").split("/") or glob.startswith("~/"):

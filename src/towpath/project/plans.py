@@ -9,13 +9,17 @@ from typing import cast
 
 from towpath.model.errors import BadInput
 from towpath.model.plan import Plan, Task
-from towpath.project.files import convert, nearest, read_toml
+from towpath.project.files import convert, has_hard_space, nearest, read_toml
 from towpath.project.globs import covers, glob_fault, overlap
 from towpath.project.render import chosen
 
 __all__ = ["check_plan", "covers", "load_plan", "overlap", "plan_faults", "plan_text", "remaining_path"]
 
 MAX_TASKS = 10_000
+MOST_NEEDS = 100_000
+MOST_GLOBS = 1000
+LONGEST = {"title": 1000, "brief": 500_000, "verify": 30_000, "check": 30_000}
+"""In characters. A command is one argument of the shell, which Linux holds to 128 KiB."""
 SAFE_ID = re.compile(r"(?!.*\.\.)[A-Za-z0-9_][A-Za-z0-9_.-]{0,99}(?<!\.)(?<!\.lock)")
 """An id becomes part of git refs and file names."""
 
@@ -68,6 +72,8 @@ def _faults(tasks: Sequence[Task]) -> Iterator[tuple[str, str]]:
         yield "The plan has no task.", "Add a [[task]] with an id, a title and a brief."
     if len(tasks) > MAX_TASKS:
         yield f"The plan has {len(tasks):,} tasks; the limit is {MAX_TASKS:,}.", "Split it into several runs."
+    if sum(len(task.needs) for task in tasks) > MOST_NEEDS:
+        yield f"The plan is over the limit of {MOST_NEEDS:,} dependencies.", "Split it into several runs."
     yield from _id_faults(tasks)
     needs = {task.id: task.needs for task in tasks}
     for task in tasks:
@@ -98,12 +104,22 @@ def _id_faults(tasks: Sequence[Task]) -> Iterator[tuple[str, str]]:
 
 
 def _task_faults(task: Task) -> Iterator[tuple[str, str]]:
-    for key, text in (("title", task.title), ("brief", task.brief), ("verify", task.verify)):
-        if text is not None and not text.strip():
+    texts = [("title", task.title), ("brief", task.brief), ("verify", task.verify)]
+    for key, text in (*texts, *(("check", check) for check in task.checks)):
+        if text is None:
+            continue
+        if not text.strip():
             yield f'Task "{task.id}" has a blank {key}.', f"Write its {key}."
-        if text and "\0" in text:
+        if len(text) > LONGEST[key]:
+            fix = "Commit it as a file, and name that."
+            yield f'The {key} of task "{task.id}" is over the limit of {LONGEST[key]:,} characters.', fix
+        if key in ("verify", "check") and has_hard_space(text):
+            yield f'Task "{task.id}" has a no-break space in its {key}.', "Type it again, with plain spaces."
+        if "\0" in text:
             yield f'Task "{task.id}" has a NUL character in its {key}.', "Remove the \\u0000."
-    for glob in task.files:
+    if len(task.files) > MOST_GLOBS:
+        yield f'Task "{task.id}" is over the limit of {MOST_GLOBS:,} files.', "Name their folders."
+    for glob in task.files[:MOST_GLOBS]:
         if fault := glob_fault(glob):
             fix = 'Write globs from the repository\'s root, as in files = ["src/export/**"], or "**" for all.'
             yield f'In the files of task "{task.id}", {glob!r:.120} {fault}.', fix

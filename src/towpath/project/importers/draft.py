@@ -9,12 +9,11 @@ from typing import Literal
 
 from towpath.model.errors import BadInput
 from towpath.model.plan import Plan, PlanCommands, Task
-from towpath.project.plans import MAX_TASKS, check_plan
+from towpath.project.plans import MAX_TASKS, MOST_NEEDS, check_plan
 
 Mark = Literal["open", "done", "set aside"]
 
 LONGEST_TITLE = 100
-MOST_NEEDS = 100_000
 
 
 @dataclass

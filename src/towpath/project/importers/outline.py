@@ -5,15 +5,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from textwrap import dedent
 
-from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
-from towpath.model.errors import BadInput
 from towpath.project.files import read_text
 from towpath.project.importers.draft import Mark, paragraphs, unusable
+from towpath.project.markdown import blocks
 
-MOST_CHARACTERS = 1_000_000
-MOST_LINES = 30_000
 FRONT_MATTER = re.compile(r"\A\s*---\n(?=\w[\w-]*:).*?\n---\n", re.DOTALL)
 BOX = re.compile(r"\[(\s*|\s*[xX✓✔]\s*|[^\w\s\]])\](?!\()\s*(.*)", re.DOTALL)
 
@@ -65,11 +62,11 @@ class Outline:
 
 def read_outline(path: Path) -> Outline:
     text = read_text(path).replace("\N{NO-BREAK SPACE}", " ")
-    if len(text) > MOST_CHARACTERS or text.count("\n") > MOST_LINES:
-        message = f"{path} is over the limit of {MOST_CHARACTERS:,} characters or {MOST_LINES:,} lines."
-        raise BadInput("file_too_large", message, fix="Split it into several runs.")
     text = FRONT_MATTER.sub(lambda found: "\n" * found[0].count("\n"), text)
-    tokens, lines = MarkdownIt("commonmark").disable("inline").parse(text), text.split("\n")
+    tokens, lines = (
+        blocks(text, str(path), "bad_plan", html=True),
+        [line.rstrip() for line in text.split("\n")],
+    )
     sections, boxed_until = [Section(0, "", 0)], 0
     for index, token in enumerate(tokens):
         section, (start, end) = sections[-1], token.map or (0, 0)

@@ -5,8 +5,9 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from itertools import groupby, islice
 
-from towpath.project.importers.draft import MOST_NEEDS, Draft, Item, paragraphs, require_few, some
+from towpath.project.importers.draft import Draft, Item, paragraphs, require_few, some
 from towpath.project.importers.outline import Box, Outline, Section
+from towpath.project.plans import MOST_NEEDS
 
 ID = r"T\d{3,6}[a-z]?\b"
 TASK = re.compile(rf"[*`\[]*({ID})[*`\]:.]*((?:\s*[*`]*\[(?:P|US\d+)\][*`]*)*)\s*(.*)", re.I | re.S)
