@@ -83,6 +83,8 @@ def towpath() -> None:
 
 def main() -> NoReturn:
     """The one place where an error becomes a message and an exit status."""
+    if sys.getfilesystemencoding() != "utf-8":  # Or no command or file name could hold an accent.
+        os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
     set_threshold(200_000)  # Modules and events stay for good, so looking for garbage among them is wasted.
     try:
         sys.exit(towpath.main(prog_name="towpath", standalone_mode=False) or 0)

@@ -14,11 +14,14 @@ from towpath.model.config import CHORES, ROLES, Config
 from towpath.model.errors import BadInput
 from towpath.model.secrets import masked
 from towpath.project.actions import action_faults
-from towpath.project.files import convert, nearest, read_toml
+from towpath.project.files import convert, has_hard_space, nearest, read_toml
 from towpath.project.floor import require_floor
 from towpath.project.globs import glob_fault
+from towpath.project.plans import LONGEST
 
 FILE_NAME = "towpath.toml"
+MOST_BYTES = 1_000_000
+MOST_COMMANDS = 100
 COMMANDS = (*CHORES, "test", "lint")
 HOMES = dict.fromkeys(COMMANDS, "in [commands]") | dict.fromkeys(ROLES, "in [roles]")
 
@@ -30,7 +33,7 @@ def load_config(root: Path) -> Config:
     path = root / FILE_NAME
     if not os.path.lexists(path):
         return Config()
-    written = read_toml(path, "bad_config")
+    written = read_toml(path, "bad_config", MOST_BYTES)
     require_floor(written.get("min_version"), FILE_NAME)
     config = convert(written, Config, FILE_NAME, HOMES)
     check_config(config)
@@ -52,6 +55,8 @@ def check_config(config: Config) -> None:
 
 
 def _command_faults(config: Config) -> Faults:
+    if len(config.commands) > MOST_COMMANDS:
+        yield f"commands: there are more than the limit of {MOST_COMMANDS}", "Join some in a script."
     known = [*COMMANDS, *(f"{name}_scoped" for name in config.checks)]
     for name, command in config.commands.items():
         check = name.removesuffix("_scoped")
@@ -68,7 +73,9 @@ def _command_faults(config: Config) -> Faults:
 def _text_faults(place: str, command: Sequence[str]) -> Faults:
     if _is_blank(command):
         yield f"{place}: the command is empty", "Write the command, or remove the line."
-    if isinstance(command, str) and re.match(r"[^'\"]*\xa0", command):
+    if sum(map(len, command)) > (most := LONGEST["check"]):
+        yield f"{place}: it is over the limit of {most:,} characters", "Put it in a script, and run that."
+    if isinstance(command, str) and has_hard_space(command):
         yield f"{place}: it holds a no-break space", "Type the command again, with plain spaces."
 
 
