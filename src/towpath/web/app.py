@@ -15,7 +15,7 @@ from starlette.responses import HTMLResponse, JSONResponse, Response, StreamingR
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
-from towpath.model.errors import BadInput, Problem, TowpathError
+from towpath.model.errors import BadInput, Problem, Refused, TowpathError
 from towpath.web import commands, pages
 from towpath.web.gate import Gate, has_token
 from towpath.web.render import draw, framed
@@ -27,7 +27,7 @@ IDLE_SHARE = 8
 QUIET_SECONDS = 15
 LARGEST_ORDER = 1 << 20
 CUT = "<section"
-NO_TOKEN = Problem("no_token", "The dashboard needs its token.", "On the machine: towpath serve --link")
+NO_TOKEN = Refused("no_token", "The dashboard needs its token.", fix="On the machine: towpath serve --link")
 
 PAGES: dict[str, Callable[..., str]] = {
     "/": pages.home,
@@ -86,7 +86,7 @@ async def _changes(drawn: Callable[[], str], is_wanted: Callable[[], bool]) -> A
 
 async def _command(request: Request) -> Response:
     if not has_token(request):
-        return _refusal(NO_TOKEN, 401)
+        return _refusal(NO_TOKEN.problem, 401)
     try:
         said = await run_in_threadpool(commands.obey, request.path_params["run"], await _order(request))
     except TowpathError as error:

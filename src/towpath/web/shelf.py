@@ -111,12 +111,17 @@ def _ledger(folder: Path, known: dict[Path, Repository]) -> Ledger:
     decoder: msgspec.msgpack.Decoder[ProjectEvent] = msgspec.msgpack.Decoder(ProjectEvent)
     with closing(Journal(home / "journal.db", decoder)) as journal:
         created = [event for event, _ in journal.unread() if isinstance(event, RunCreated)]
-    root = Path(os.fsdecode(next((each.root for each in created if each.run == folder.name), b"")))
-    with suppress(BadInput):
-        known[root] = known.get(root) or Repository.discover(root)
-        if (project := Project(known[root])).directory == home:
-            return Ledger(project, folder.name)
-    raise Refused("repository_missing", f"Its repository is no longer at {root}.", fix="Put it back there.")
+    if folder.name not in (each.run for each in created):
+        raise BadInput("no_run", "It has not finished starting.", fix="towpath runs")
+    created.sort(key=lambda each: each.run != folder.name)  # If its worktree has gone, another will do.
+    roots = [Path(os.fsdecode(root)) for root in dict.fromkeys(each.root for each in created) if root]
+    for root in roots:
+        with suppress(BadInput):
+            known[root] = known.get(root) or Repository.discover(root)
+            if (project := Project(known[root])).directory == home:
+                return Ledger(project, folder.name)
+    message = f"Its repository is no longer at {roots[0] if roots else 'a known place'}."
+    raise Refused("repository_missing", message, fix="Put it back there.")
 
 
 def _card_of(ledger: Ledger) -> Card:
