@@ -23,6 +23,12 @@ def framed(content: str) -> str:
     return draw("frame", content=Markup(content))
 
 
+def compile_ahead() -> None:
+    """So that the first page is as quick as the rest."""
+    for name in _templates().list_templates(["html"]):
+        _templates().get_template(name)
+
+
 @cache
 def _templates() -> jinja2.Environment:
     found = templates(Path(__file__).with_name("templates"), autoescape=True, auto_reload=False)

@@ -11,6 +11,7 @@ from towpath.model.errors import Refused
 from towpath.notices.address import announced
 from towpath.web import telegram
 from towpath.web.app import application
+from towpath.web.render import compile_ahead
 from towpath.web.shelf import Shelf
 
 
@@ -29,6 +30,7 @@ def serve(port: int, url: str | None, ready: Callable[[str], None], say: Callabl
             await server.serve([listener])
             attending.cancel()
 
+        compile_ahead()
         announcement.write_text(url or local)
         ready(local)
         asyncio.run(both())

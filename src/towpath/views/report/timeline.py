@@ -11,6 +11,7 @@ from towpath.model.dossier import Span
 LONGEST_PAUSE = 60
 MOST_LANES = 16
 """With more tasks than this, they share a lane for the agents and one for the checks."""
+MOST_SLIVERS = 200
 
 
 class Lane(Record, frozen=True):
@@ -46,8 +47,20 @@ def timeline_of(spans: Collection[Span]) -> Timeline:
             row.append(span)
         else:
             rows.append([span])
+    grain = end / MOST_SLIVERS if is_crowded else 0
     packed = tuple(
-        Lane(task, tuple(map(tuple, sorted(rows, key=lambda row: row[0].kind == "check"))))
+        Lane(
+            task, tuple(_visible(row, grain) for row in sorted(rows, key=lambda row: row[0].kind == "check"))
+        )
         for task, rows in lanes.items()
     )
     return Timeline(end, paused, packed, dict(totals))
+
+
+def _visible(row: list[Span], grain: float) -> tuple[Span, ...]:
+    """A span is drawn at least a grain wide, which hides those that end within it."""
+    shown = row[:1]
+    for span in row[1:]:
+        if span.start + span.seconds >= shown[-1].start + grain:
+            shown.append(span)
+    return tuple(shown)

@@ -151,4 +151,4 @@ document.addEventListener("visibilitychange", () => (document.hidden ? following
 const given = new URLSearchParams(location.search).get("token");
 if (given && main.children.length) localStorage.token = given;
 history.replaceState(history.state, "", location.pathname + location.hash);
-follow({ arriving: true });
+setTimeout(follow, main.children.length ? SETTLE_MS : 0, { arriving: true }); // What came drawn is painted first.
