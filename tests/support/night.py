@@ -58,7 +58,7 @@ def code(done):
 
 def leases(world):
     tables = (json.loads(path.read_text()) for path in world.state.glob("*/w/leases.json"))
-    return [slot["holder"] for table in tables for slot in table["slots"] if slot.get("holder")]
+    return [slot["holder"] for table in tables for slot in table.get("slots", ()) if slot.get("holder")]
 
 
 def jobs(world, *ancestors):
