@@ -25,13 +25,13 @@ DECODER: msgspec.msgpack.Decoder[RunEvent] = msgspec.msgpack.Decoder(RunEvent)
 
 
 class Ledger:
-    def __init__(self, project: Project, run: str) -> None:
+    def __init__(self, project: Project, run: str, journal: Journal[RunEvent] | None = None) -> None:
         self.project, self.repo, self.id = project, project.repo, run
         self.directory = project.run_directory(run)
         self.listeners: list[Callable[[RunEvent, float], None]] = []
         self.outside_events = 0
         """How many came from other processes since this one began to read."""
-        self._journal = self.open_journal()
+        self._journal = journal or self.open_journal()
         events = self._journal.unread()
         if not events or not isinstance(first := events[0][0], RunStarted):
             message = f"The journal of run {run} has lost its beginning."
@@ -57,9 +57,11 @@ class Ledger:
             directory = project.run_directory(started.run)
             directory.mkdir(parents=True)
             os.mkfifo(directory / "wake", 0o600)
-            Journal(directory / "journal.db", DECODER).append([started])
-            ledger = cls(project, started.run)
-            ledger.record(*first(ledger))
+            journal = Journal(directory / "journal.db", DECODER)
+            with journal.exclusive():
+                journal.append([started])
+                ledger = cls(project, started.run, journal)
+                ledger.record(*first(ledger))
             project.record(RunCreated(started.run, os.fsencode(project.repo.root)))
         return ledger
 
