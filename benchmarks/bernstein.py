@@ -15,14 +15,19 @@ BRANCH = "work"
 AGENT = r"""#!/bin/sh
 # The prompt comes last. It lists up to two tasks, each twice.
 for prompt; do :; done
-printf '%s\n' "$prompt" | sed -n 's/^### Task [0-9]*: Add \(.*\) (id=\(.*\))$/\1 \2/p' | awk '!seen[$0]++' |
-while read -r name id; do
-    echo "$name" >> "$ROOT/shared/turns"
+tasks=$(printf '%s\n' "$prompt" | sed -n 's/^### Task [0-9]*: Add \(.*\) (id=\(.*\))$/\1:\2/p' | sort -u)
+for task in $tasks; do
+    name=${task%:*}
     [ ! -f "$ROOT/scripts/coder.$name" ] || sh "$ROOT/scripts/coder.$name"
+    echo "$name" >> "$ROOT/shared/turns"
     echo "$name" > "$name.txt" && git add "$name.txt" && git commit -qm "Add $name"
-    curl -s -H "Authorization: Bearer $BERNSTEIN_AUTH_TOKEN" -H "Content-Type: application/json" \
-        -d '{"result_summary": "Done."}' "http://127.0.0.1:8052/tasks/$id/complete"
 done
+# Only now, since it is ended as soon as one of them is reported.
+for task in $tasks; do
+    curl -s -H "Authorization: Bearer $BERNSTEIN_AUTH_TOKEN" -H "Content-Type: application/json" \
+        -d '{"result_summary": "Done."}' "http://127.0.0.1:8052/tasks/${task#*:}/complete" &
+done
+wait
 """
 
 
@@ -58,7 +63,6 @@ def prepare(world, graph, files, tuning):
                 "normal_tick_phase": 1,
                 "spawn_backoff_base_s": 1,
             },
-            "parallelism": {"cpu_pause_threshold": 1e6},
         },
     }
     stages = [{"name": t["id"], "depends_on": t["needs"], "steps": [_step(t)]} for t in graph.tasks()]
@@ -86,9 +90,10 @@ def start(world):
     }
     apart = ("unshare", "--map-root-user", "--net", "--pid", "--mount-proc", "--kill-child")
     run = "bernstein run plan.yaml --cli generic --model fake --auto-approve"
+    stay = "until [ -e .sdd/runtime/spawner-deliberate-stop ]; do sleep 1; done; sleep 5"
     with (world.root / "bernstein.log").open("a") as log:
         streams = {"stdin": subprocess.DEVNULL, "stdout": log, "stderr": log}
-        argv = (*apart, "sh", "-c", f"ip link set lo up && {run}; sleep 900")
+        argv = (*apart, "sh", "-c", f"ip link set lo up && {run} && {stay}")
         world.started.append(subprocess.Popen(argv, cwd=world.repo, env=env, **streams))
     return world.started[-1]
 

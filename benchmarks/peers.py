@@ -1,5 +1,6 @@
 """Towpath and Bernstein on the same plans, by the same clock: from the command's start to each merge."""
 
+import math
 import random
 import statistics
 import time
@@ -11,7 +12,7 @@ from graphs import chain, independent, sleeping
 from measuring import at_once, new_world, row, source_files
 
 FILES = source_files(20)
-PATIENCE_SECONDS = 600
+PATIENCE_SECONDS = 360
 BUSY, BRISK = Tuning(tick_seconds=0), Tuning(tick_seconds=1)
 INSTANT = {
     "1 task": (independent(1), (BUSY, BRISK)),
@@ -22,7 +23,7 @@ INSTANT = {
 
 
 def merges(world, graph, start, branches):
-    """When each task's file was first on the branch, in order."""
+    """When each task's file was first on the branch, in order. One that never was takes for ever."""
     began, driver, heads = time.perf_counter(), start(), world.repo / ".git/refs/heads"
     wanted, seen, times = {f"{name}.txt" for name in graph.needs}, set(), []
     while len(times) < len(graph.needs):
@@ -30,8 +31,8 @@ def merges(world, graph, start, branches):
         for tip in {ref.read_text().strip() for ref in heads.glob(branches) if ref.suffix != ".lock"} - seen:
             seen.add(tip)
             times += [now] * (len(world.files(tip) & wanted) - len(times))
-        is_done = len(times) == len(graph.needs)
-        assert is_done or (now < PATIENCE_SECONDS and not is_over), f"only {len(times)} tasks were merged"
+        if is_over or now > PATIENCE_SECONDS:
+            times += [math.inf] * (len(wanted) - len(times))
         time.sleep(0.05 if graph.coding else 0.005)
     return times
 
@@ -52,7 +53,10 @@ def theirs(graph, tuning):
 
 
 def compare(measure, our_seconds, tried, target):
-    ratio, each = min(tried) / our_seconds, " and ".join(f"{seconds:.2f} s" for seconds in sorted(tried))
+    if not (finished := sorted(filter(math.isfinite, tried))):
+        row(measure, f"{our_seconds:.2f} s; Bernstein did not merge it all", f"{target}x Bernstein")
+        return
+    ratio, each = finished[0] / our_seconds, " and ".join(f"{seconds:.2f} s" for seconds in finished)
     value = f"{ratio:.1f}x faster ({our_seconds:.2f} s against {each})"
     row(measure, value, f"{target}x Bernstein", ratio >= target)
 
