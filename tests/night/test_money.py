@@ -29,7 +29,7 @@ def test_a_turn_that_outgrows_its_slice_takes_another_without_stopping(world):
 
 def test_a_turn_that_ran_out_of_its_slice_gets_at_least_twice_what_it_spent(world):
     world.project(limits={"usd": 100, "parallel": 2}).script("coder.big", awaits("go"), WORK)
-    world.script("coder.small", at_first(costs(2) + "sleep 600"), WORK)
+    world.script("coder.small", at_first(costs(7) + "sleep 600"), WORK)
     tasks = (
         task("small"),
         task("big", estimate=99, review="none"),
@@ -41,7 +41,7 @@ def test_a_turn_that_ran_out_of_its_slice_gets_at_least_twice_what_it_spent(worl
 
     assert world.finish(driver).status == 0
     first, second, _ = (turn["usd"] for turn in world.events("TurnStarted") if turn["task"] == "small")
-    assert (first, min(second, 4)) == (0.95, 4)
+    assert (first, min(second, 14)) == (0.95, 14)
 
 
 def test_the_ceiling_stops_a_streaming_turn_on_the_record_and_a_larger_budget_goes_on(world):
