@@ -51,8 +51,12 @@ def main():
     parser.add_argument("first", type=int)
     parser.add_argument("last", type=int)
     parser.add_argument("--log", type=Path, default=os.devnull)
-    parser.add_argument("--only", choices=SCENARIOS, help="play every seed on this scenario")
-    parser.add_argument("--mishap", choices=MISHAPS, help="give every seed this one")
+    parser.add_argument(
+        "--only", choices=SCENARIOS, nargs="+", default=[None], help="scenarios, taken in turn"
+    )
+    parser.add_argument(
+        "--mishap", choices=MISHAPS, nargs="+", default=[None], help="each seed gets the next"
+    )
     given = parser.parse_args()
     if not os.environ.get("FAULTS_UNSHARED"):
         os.execvpe("unshare", [*ITS_OWN_MOUNTS, *sys.orig_argv], os.environ | {"FAULTS_UNSHARED": "1"})
@@ -61,7 +65,8 @@ def main():
     played, failed = {line.partition(" ")[0] for line in given.log.read_text().splitlines()}, False
     for seed in range(given.first, given.last + 1):
         if str(seed) not in played:
-            print(line := play(seed, given.only, given.mishap))
+            only, mishap = (names[seed % len(names)] for names in (given.only, given.mishap))
+            print(line := play(seed, only, mishap))
             with given.log.open("a") as log:
                 print(line, file=log)
             failed |= " FAILED " in line

@@ -46,6 +46,7 @@ def full_disk(trial):
 
 
 def clock_jump(trial):
+    trial.excuses.add("loop_deadline")
     dials[SKEW] += trial.chance.choice([-1, 1]) * trial.chance.choice([5, 3600, 86_400, 400 * 86_400])
 
 

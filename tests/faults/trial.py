@@ -99,6 +99,8 @@ class Trial:
                 assert cause in self.excuses, done
                 subprocess.run(shlex.split(remedy[1]), cwd=self.world.repo, env=self.world.env, check=True)
                 arguments = ("resume",)
+            elif cause == "loop_deadline" and cause in self.excuses:
+                arguments = done.json["error"]["fix"].split()[1:]
             elif cause == "host_turn" or arguments[0] in ("next", "submit"):
                 arguments = host.follow(arguments, done)
             elif struck == len(due) and done.status >= 0:
