@@ -57,7 +57,7 @@ class Site:
     def is_lost(self) -> bool:
         """The workspace was deleted after it was prepared, so what the job found or did there is void."""
         ours, its = self.directory / CLAIM, self.workspace.directory / CLAIM
-        return ours.exists() and not (its.exists() and its.read_text() == str(self.directory))
+        return ours.exists() and not (its.exists() and its.read_bytes() == bytes(self.directory))
 
     @contextmanager
     def excusing_loss(self) -> Iterator[None]:
@@ -79,7 +79,7 @@ class Site:
         (self.directory / CLAIM).unlink(missing_ok=True)
         for folder in (self.workspace.directory, self.directory):
             folder.mkdir(parents=True, exist_ok=True)
-            (folder / CLAIM).write_text(str(self.directory))
+            (folder / CLAIM).write_bytes(bytes(self.directory))
         if install and self.siblings:
             install = bound_to(install, self.siblings)
         installer = self.process("install")
