@@ -11,6 +11,7 @@ from towpath.agents.acp_wire import Denied, Dialect, Ended, Event, Opened, Order
 from towpath.agents.base import Invocation, Launch, crashed
 from towpath.agents.permissions import stems
 from towpath.agents.schema import read_result, strict
+from towpath.agents.usage import is_credible
 from towpath.agents.vendor import Vendor
 from towpath.model.turns import Conversation, Report, Usage
 
@@ -64,7 +65,7 @@ class AcpAdapter(Vendor[Event]):
                 self.doing(text)
             case Denied(call):
                 self.denials.append(call)
-            case Spent(usage, model):
+            case Spent(usage, model) if is_credible(usage):
                 self.usage, self.model = usage, model or self.model
             case Ended():
                 self.end, self.finished = event, True

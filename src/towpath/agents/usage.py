@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Annotated
 
 from msgspec import Meta
-from msgspec.structs import replace
+from msgspec.structs import astuple, replace
 
 from towpath.model.turns import Usage
 
@@ -13,6 +13,11 @@ Dollars = Annotated[float, Meta(ge=0, le=1e9)]
 
 NOTHING = Usage(usd=0.0)
 COUNTERS = ("input", "output", "cache_write", "cache_read")
+
+
+def is_credible(usage: Usage) -> bool:
+    """A negative figure would refund money, and a vast one could not be recorded."""
+    return all(0 <= (figure or 0) <= 10**15 for figure in astuple(usage))
 
 
 def total(parts: Iterable[Usage]) -> Usage:

@@ -55,9 +55,9 @@ def _findings(text: str) -> list[Section]:
 
 def _sections(text: str) -> Iterator[Section]:
     """A lesser heading inside a finding is part of it. One in a quotation or a list is marked as such."""
-    from markdown_it import MarkdownIt
+    from towpath.project.markdown import blocks
 
-    tokens = MarkdownIt().parse(text)
+    tokens = blocks(text, "The result", "bad_result")
     headings = {
         token.map[0]: Section(
             token.map[0] + 1, int(token.tag[1]), "> " * token.level + words.content.strip("*_")
