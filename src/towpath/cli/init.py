@@ -29,7 +29,8 @@ def init() -> None:
         )
     agents = dict(list(installed(os.environ).items())[:2])
     first, second = (*agents, None, None)[:2]
-    config = Config(detect_commands(repo.root), agents, {"default": first} if first else {})
+    roles = {"default": first} if first else {}
+    config = Config(commands=detect_commands(repo.root), agents=agents, roles=roles)
     offered = setup_files(repo.ignored_files())
     if offered and _agrees(f"Copy {', '.join(offered)} into workspaces, where tests and agents can read it?"):
         config = replace(config, workspace=WorkspaceSettings(copy=tuple(offered)))
