@@ -9,7 +9,7 @@ from journals import lengthen
 
 from support.dashboard import Dashboard, chromium
 
-EVENTS_A_TASK = 9
+EVENTS_A_TASK = 10
 PAINTED = "new Promise((done) => requestAnimationFrame(() => setTimeout(done)))"
 
 

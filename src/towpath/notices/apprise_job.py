@@ -19,7 +19,7 @@ def text_of(notice: dict[str, Any]) -> str:
     body = LIVE.sub("\\g<0>\N{ZERO WIDTH SPACE}", notice["body"][:LONGEST_BODY])
     verb = "To reverse it, in" if notice["kind"] == "answered" else "In"
     command = notice["command"] and f"{verb} {notice['repository']}:\n{notice['command']}"
-    return "\n\n".join(filter(None, (body, notice["link"], command)))
+    return "\n\n".join(filter(None, (body, notice.get("link"), command)))
 
 
 def send(urls: list[str], notice: dict[str, Any] | None) -> list[str]:
