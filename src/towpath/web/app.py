@@ -108,7 +108,7 @@ async def _order(request: Request) -> commands.Order:
 
 
 def _of_the_machine(error: OSError) -> Problem:
-    return Problem("system_error", str(error), "Mend that, and try again.")
+    return Refused("system_error", str(error), fix="Mend that, and try again.").problem
 
 
 def _refusal(problem: Problem, status: int) -> Response:
