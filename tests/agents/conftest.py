@@ -7,9 +7,9 @@ from pathlib import Path
 
 import msgspec
 import pytest
+
 from support.model_server import ModelServer, steps
 from support.programs import set_up
-
 from towpath.agents import Adapter, Invocation, Launch, adapter_for
 from towpath.model.config import Agent
 from towpath.model.results import CoderResult

@@ -2,8 +2,8 @@
 
 import msgspec
 import pytest
-from support.model_server import Result
 
+from support.model_server import Result
 from towpath.model.config import Agent
 
 

@@ -5,8 +5,8 @@ import json
 import os
 
 import pytest
-from support.model_server import Error, Result, Shell, UsageLimit
 
+from support.model_server import Error, Result, Shell, UsageLimit
 from towpath.agents import KNOWN, adapter_for
 from towpath.model.config import Agent
 from towpath.model.errors import Refused

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import msgspec
 import pytest
+
 from support.model_server import Call, Error, Overflow, Result, Say, Shell, Write
 from support.programs import KINDS
-
 from towpath.agents import adapter_for
 from towpath.model.config import McpServer
 from towpath.model.plan import Plan

@@ -29,6 +29,8 @@ from towpath.model.turns import Conversation, Report
 
 Kind = Literal["build", "eval", "loop", "team", "plan", "audit", "plan_review"]
 Ending = Literal["interrupted", "waiting", "done", "failed", "cancelled"]
+OVER = ("done", "failed", "cancelled")
+"""The endings that are an outcome, and not a pause."""
 
 
 class Event(Record, frozen=True, tag=True):
@@ -60,6 +62,15 @@ class RunStarted(Event, frozen=True):
     home: str = ""
     """The name of this repository, in a project of several."""
     others: dict[str, Origin] = {}
+
+    @property
+    def makes_branch(self) -> bool:
+        return self.kind in ("build", "loop", "team") and not self.under_review
+
+    @property
+    def is_planned(self) -> bool:
+        """Its work is laid out in one plan, the owner's or a planner's."""
+        return self.kind in ("build", "plan") and not self.under_review
 
 
 class RunResumed(Event, frozen=True):

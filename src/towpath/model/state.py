@@ -18,7 +18,7 @@ from towpath.model.money import Accounts
 from towpath.model.plan_review import PlanReview
 from towpath.model.program import Program
 from towpath.model.ratchet import Ratchet
-from towpath.model.shipping import Shipping
+from towpath.model.shipping import Shipment, Shipping
 from towpath.model.tasks import Progress, Status
 from towpath.model.team import Team
 
@@ -112,6 +112,10 @@ class State:
     @property
     def tip(self) -> str:
         return self.entries[-1].commit if self.entries else self.started.base
+
+    @property
+    def shipment(self) -> Shipment:
+        return self.shipping.branches[self.started.branch]
 
     @property
     def ceiling(self) -> float:
