@@ -67,7 +67,7 @@ def test_a_push_is_refused_or_every_object_that_it_sends_is_looked_at(tmp_path):
             outcomes.add(error.problem.code)
         else:
             outcomes.add("read")
-            sent = {words[-2]: words[-3] for words in map(str.split, lines) if words and words[-3] != none}
+            sent = {words[-2]: words[-3] for words in map(str.split, lines) if words and words[-3].strip("0")}
             assert {*subject.tips} == {*sent.values()}
             assert all(re.fullmatch("[0-9a-f]{40}", each) for each in (*subject.tips, *subject.bases))
     assert outcomes == {"read", "bad_push_input"}
@@ -85,7 +85,7 @@ def test_spoilt_findings_are_refused_or_read_and_never_become_an_approval():
             outcomes.add(error.problem.code)
         else:
             outcomes.add("read")
-            assert review.findings or "## No findings" in text, text
+            assert review.findings or "# No findings" in text, text
     assert outcomes == {"read", "bad_result"}
 
 
