@@ -100,8 +100,8 @@ def test_an_error_of_our_own_blocks_one_task_and_keeps_its_workspace_for_a_retry
 from towpath.cli import main
 from towpath.runners.local import LocalRunner
 sound = LocalRunner.turn
-async def turn(self, job, watch):
-    output = await sound(self, job, watch)
+async def turn(self, job, *rest):
+    output = await sound(self, job, *rest)
     return 1 / 0 if job.task == "a" else output
 LocalRunner.turn = turn
 main()
