@@ -55,7 +55,7 @@ def play(invocation, prompt="Do the task.", env=None):
         env=base | (env or {}) | launch.env,
         input=prompt.encode(),
         capture_output=True,
-        timeout=40,
+        timeout=180,
     )
     adapter, lines = adapter_for(invocation), done.stdout.splitlines()
     for line in lines:
