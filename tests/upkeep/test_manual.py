@@ -1,21 +1,39 @@
-"""What messages and pages name has to exist."""
+"""What messages and pages name has to exist, and the pages' examples have to load."""
 
 import ast
 import re
+import tomllib
 from pathlib import Path
 
 import click
 import pytest
+import tomlkit
+from markdown_it import MarkdownIt
 
 from towpath.cli import towpath
+from towpath.phases.ratchet.cases import read_cases
+from towpath.project.config import load_config
+from towpath.project.plans import load_plan
 
-ROOT = Path(__file__).parents[2]
+ROOT = Path(__file__).resolve().parents[2]
 SOURCE = ROOT / "src/towpath"
 MODULES = {path: ast.parse(path.read_text()) for path in SOURCE.rglob("*.py")}
 NODES = [node for module in MODULES.values() for node in ast.walk(module)]
-ROWS = re.findall(r"^\| `(\w+)` \| (\d+) \| (.+) \| (.+) \|$", (ROOT / "docs/errors.md").read_text(), re.M)
+ROWS = re.findall(r"^\| `(\w+)` \| ([\d, ]+) \| .+ \| .+ \|$", (ROOT / "docs/errors.md").read_text(), re.M)
+PAGES = {
+    path: MarkdownIt().enable("table").parse(path.read_text())
+    for path in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")))
+}
+EXAMPLES = [
+    pytest.param(token.content, id=f"{path.name}:{token.map[0] + 1}")
+    for path, tokens in PAGES.items()
+    for token in tokens
+    if token.info == "toml" and not token.content.startswith("# pyproject.toml")
+]
+AGENTS = {"main": {"kind": "claude"}, "second": {"kind": "codex"}}
+"""Those of the configuration page, which any other example may name."""
 
-SET_BY_MAIN = {"interrupted": 130, "internal_error": 1, "host_turn": 4}
+SET_BY_MAIN = {"interrupted": 130, "internal_error": 1, "host_turn": 4, "bad_call": 2}
 MENTION = re.compile(r"(?<![\w./-])(?<!inject )(?<!install )towpath +([a-z-][^\n`#&;|<]*)")
 
 
@@ -86,10 +104,23 @@ def unknown_in(text):
         yield from (f"towpath {words[0]} {flag}" for flag in named if flag not in flags)
 
 
+@pytest.mark.parametrize("example", EXAMPLES)
+def test_every_example_loads(example, tmp_path):
+    written, path = tomllib.loads(example), tmp_path / "towpath.toml"
+    if "case" in written:
+        path.write_text(example)
+        assert read_cases(path, written["role"])
+    elif "task" in written or "goal" in written:
+        path.write_text(tomlkit.dumps({"task": [{"id": "a", "title": "A", "brief": "Do a."}]} | written))
+        assert load_plan(path).tasks
+    else:
+        path.write_text(tomlkit.dumps({"agents": AGENTS} | written))
+        assert load_config(tmp_path).agents
+
+
 def test_every_code_has_one_entry_with_its_exit_status_and_no_entry_is_stale():
-    entries = {(code, int(status)) for code, status, _, _ in ROWS}
-    assert entries == set(raised())
-    assert len(entries) == len(ROWS)
+    assert {(code, int(each)) for code, statuses in ROWS for each in statuses.split(",")} == set(raised())
+    assert len(dict(ROWS)) == len(ROWS)
 
 
 def test_every_command_and_flag_that_is_named_exists():
