@@ -8,6 +8,7 @@ from pathlib import Path
 import msgspec
 import pytest
 
+from support.long import then_long
 from support.model_server import Call, Error, Overflow, Result, Say, Shell, Write
 from support.programs import KINDS
 from towpath.agents import adapter_for
@@ -15,7 +16,7 @@ from towpath.model.config import McpServer
 from towpath.model.plan import Plan
 from towpath.model.results import Review
 
-every_program = pytest.mark.parametrize("kind", KINDS)
+every_program = pytest.mark.parametrize("kind", then_long(KINDS[:2], *KINDS[2:]))
 MCP_SERVER = str(Path(__file__).with_name("mcp_server.py"))
 DONE = Result({"summary": "Done."})
 CALL_USD = {"claude": 0.00537, "codex": 0.0041, "gemini": 0.00231, "opencode": 0.00462}
@@ -219,7 +220,7 @@ def test_claude_loads_nothing_that_an_earlier_turn_planted(owner_of):
     assert "PLANTED" not in owner.server.requests[-1].text
 
 
-@pytest.mark.parametrize("kind", ["codex", "gemini"])
+@pytest.mark.parametrize("kind", then_long(["codex"], "gemini"))
 def test_spending_shows_before_the_turn_ends(kind, owner):
     turn = owner.turn(Shell("sleep 0.6"), DONE)
     adapter = adapter_for(turn.invocation)
@@ -239,7 +240,7 @@ def test_a_command_that_codex_refuses_is_recorded_for_that_turn_alone(owner_of):
     assert second.denials == ()
 
 
-@pytest.mark.parametrize("kind", ["claude", "codex", "gemini"])
+@pytest.mark.parametrize("kind", then_long(["claude", "codex"], "gemini"))
 def test_a_resumed_coder_leaves_its_old_workspace_alone(owner, tmp_path):
     first = owner.turn(DONE, confined=False).report
     attempts = Write(str(owner.workspace / "stale"), "x"), Shell("mkdir made")

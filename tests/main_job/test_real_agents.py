@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from support.long import then_long
 from support.model_server import Error, Result, Shell, UsageLimit, steps
 from support.programs import KINDS
 from support.repos import write
@@ -32,7 +33,7 @@ def failures(world):
     return [turn["report"].get("failure", {}).get("kind") for turn in world.events("TurnEnded")]
 
 
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", then_long(KINDS[:3], *KINDS[3:]))
 def test_a_goal_becomes_a_branch_with_no_config(world, install, kind):
     def coder(request):
         word = "hello" if "the greeting is misspelt)" in request.prompt else "helo"

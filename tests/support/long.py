@@ -4,7 +4,7 @@ import pytest
 
 from support.night import LONG
 
-only_long = pytest.mark.skipif(not LONG, reason="It runs with TOWPATH_LONG=1.")
+only_long = pytest.mark.long
 
 
 def then_long(quick, *more):
