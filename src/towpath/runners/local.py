@@ -3,7 +3,7 @@
 import asyncio
 import os
 import platform
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -14,6 +14,7 @@ from towpath.model.config import Command, Config
 from towpath.model.errors import Refused
 from towpath.model.jobs import CheckJob, CheckOutput, TurnJob, TurnOutput
 from towpath.model.paid import PAID
+from towpath.model.repositories import Sibling
 from towpath.process import Process
 from towpath.project.detect import detect_commands
 from towpath.project.editable import editable_paths
@@ -49,14 +50,12 @@ class LocalRunner:
 
     async def turn(self, job: TurnJob, watch: Watcher, desk: Desk) -> TurnOutput:
         memory = self.directory / "conversations" / digest(job.thread)
-        with self._site("check" if job.role == PAID else "agent", job.key) as site:
-            site.siblings = job.siblings
+        with self._site("check" if job.role == PAID else "agent", job.key, job.siblings) as site:
             return await LocalTurn(job, site, memory, self.blobs).run(watch, desk)
 
     async def check(self, job: CheckJob) -> CheckOutput:
         for _ in range(3):
-            with self._site("check", job.key) as site, site.excusing_loss():
-                site.siblings = job.siblings
+            with self._site("check", job.key, job.siblings) as site, site.excusing_loss():
                 output = await run_check(job, site, self.blobs)
                 if not site.is_lost:
                     return output
@@ -99,13 +98,14 @@ class LocalRunner:
             self.forget(key)
 
     @contextmanager
-    def _site(self, kind: Kind, key: str) -> Iterator[Site]:
+    def _site(self, kind: Kind, key: str, siblings: Sequence[Sibling] = ()) -> Iterator[Site]:
         workspace = self.pool.lease(kind, f"{self.run}/{key}")
         directory = job_directory(self.directory, key)
         stopping = key in self._stopping
         self._sites[key] = Site(
             self.run, directory, workspace, self.sandbox, self.config, self._import_roots, stopping
         )
+        self._sites[key].siblings = siblings
         try:
             yield self._sites[key]
         finally:

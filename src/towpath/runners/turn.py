@@ -14,8 +14,7 @@ from towpath.model.jobs import TurnJob, TurnOutput
 from towpath.model.turns import Failure, Report, Usage
 from towpath.process import Exit
 from towpath.runners import Desk, Watcher
-from towpath.runners.counter import Counter
-from towpath.runners.instructions import Mask, role_identity
+from towpath.runners.bench import Bench
 from towpath.runners.site import WORKSPACE_DELETED, Site
 from towpath.runners.transcript import Transcript
 
@@ -28,13 +27,10 @@ STDERR_TAIL = 2000
 class LocalTurn:
     def __init__(self, job: TurnJob, site: Site, memory: Path, blobs: Blobs) -> None:
         self.job, self.site, self.blobs = job, site, blobs
-        self.repo = site.workspace.repo
+        self.bench = Bench(job, site)
         self.process = site.process("agent")
         self.exchange, self.memory = site.directory / "exchange", memory
         self.cut_short: Failure | None = None
-        self.mask = Mask(self.repo, job.trusted, job.commit)
-        self.who = role_identity(job.seat or job.role)
-        self.counter = Counter(site.directory / "mailbox", job.tools, lambda: asyncio.to_thread(self._work))
         cell = site.cell()
         self.adapter: Adapter = adapter_for(
             Invocation(
@@ -47,7 +43,7 @@ class LocalTurn:
                 read_only=job.save_to is None,
                 usd=job.usd,
                 conversation=job.conversation,
-                mcp=site.config.mcp | ({"towpath": self.counter.server} if job.tools else {}),
+                mcp=site.config.mcp | ({"towpath": self.bench.counter.server} if job.tools else {}),
                 commands=tuple(job.commands.values()),
                 confined=site.sandbox.name != "none",
                 workspace=cell.workspace,
@@ -61,46 +57,40 @@ class LocalTurn:
         )
 
     async def run(self, watch: Watcher, desk: Desk) -> TurnOutput:
-        self.counter.furnish()
-        async with self.counter.serving(desk):
+        async with self.bench.serving(desk):
             if not self.process.started and not self.site.stopping:
                 with self.site.excusing_loss():
-                    await self._start(self.mask.shown)
+                    await self._start()
             ended = await self._follow(watch)
         commit = self.job.commit
         if not self.process.started:
             report = Report(failure=Failure("stopped"), usage=Usage(usd=0))
         else:
-            report = self._report(ended)
-            if self.job.save_to:
-                with self.site.excusing_loss():
-                    commit = await asyncio.to_thread(self._save, self.job.save_to)
+            report, commit = self._report(ended), await self.bench.save()
             if self.site.is_lost:
                 commit, report = self.job.commit, replace(report, result=None, failure=WORKSPACE_DELETED)
         guards = self.site.config.guards
         transcript = self.blobs.keep(scrubbed(self.process.stdout, guards))
         return TurnOutput(redact_within(report, guards), commit, ended.seconds, transcript)
 
-    async def _start(self, commit: str) -> None:
-        job, site = self.job, self.site
-        # An install that fails is no reason to stop: mending it may be the task.
-        install = job.commands.get("install") if job.save_to else None
-        await site.prepare(commit, job.branch, install, site.config.limits.check_seconds)
+    async def _start(self) -> None:
+        job, site, counter, who = self.job, self.site, self.bench.counter, self.bench.who
+        await self.bench.prepare()
         for folder in (self.exchange, self.memory):
             folder.mkdir(parents=True, exist_ok=True)
         prompt = site.directory / "prompt"
         prompt.write_text(job.prompt, encoding="utf-8")
         site.sandbox.furnish(site.cell())
         launch = self.adapter.launch()
-        writable = (self.exchange, self.memory, self.counter.mailbox.calls, *launch.writable)
-        readable = (self.counter.mailbox.path, *OURSELVES, *launch.readable)
+        writable = (self.exchange, self.memory, counter.mailbox.calls, *launch.writable)
+        readable = (counter.mailbox.path, *OURSELVES, *launch.readable)
         cell = site.cell(read_only=job.save_to is None, writable=writable, readable=readable)
         variables = {
             f"GIT_{side}_{field}": value
             for side in ("AUTHOR", "COMMITTER")
-            for field, value in (("NAME", self.who.name), ("EMAIL", self.who.email))
+            for field, value in (("NAME", who.name), ("EMAIL", who.email))
         }
-        variables["TOWPATH_TOOL"] = str(self.counter.command)
+        variables["TOWPATH_TOOL"] = str(counter.command)
         if job.seat:
             variables["TOWPATH_SEAT"] = job.seat
         site.start(self.process, launch.argv, cell, job.seconds, variables | launch.env, prompt)
@@ -139,17 +129,3 @@ class LocalTurn:
         }
         failure = failures.get(ended.ended) or self.cut_short or Failure("stopped")
         return replace(self.adapter.report(ended.status, tail), result=None, failure=failure)
-
-    def _work(self) -> str:
-        """A commit of the workspace as it is now."""
-        job = self.job
-        if not job.save_to:
-            return job.commit
-        tree = self.mask.lift(self.site.workspace.snapshot())
-        if tree == self.repo.tree_of(job.commit):
-            return job.commit
-        return self.repo.commit(tree, [job.commit], f"Work on {job.task or 'no task'}", self.who)
-
-    def _save(self, ref: str) -> str:
-        self.repo.set_ref(ref, commit := self._work())
-        return commit
