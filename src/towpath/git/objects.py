@@ -37,7 +37,7 @@ class Objects:
         self.git = Git(root)
         self._trees: dict[str, str] = {}
         self._parents: dict[str, tuple[str, ...]] = {}
-        self._known_differences = lru_cache(maxsize=256)(self._diff_tree)
+        self._known_differences = lru_cache(maxsize=32)(self._diff_tree)
 
     @cached_property
     def empty_tree(self) -> str:
