@@ -37,7 +37,8 @@ def merges(world, graph, start, branches):
     return times
 
 
-def ours(graph):
+def ours(graph, after=0):
+    time.sleep(after)
     with new_world() as world:
         graph.script(world.project(FILES))
         start = partial(world.start, "run", "--plan", world.plan(*graph.tasks()), "--json")
@@ -79,13 +80,13 @@ def step(build):
 
 
 def sleeping_agents():
-    """On graphs that are drawn afresh. The runs mostly sleep, so they share the machine."""
+    """On graphs that are drawn afresh. The runs mostly sleep, so they share the machine, but start apart."""
     bernstein.install()
     first, *seeds = random.sample(range(10_000), 4)
     unreviewed = sleeping(first, 12, coding=(5, 30))  # Bernstein has no reviewer, so ours answers at once.
     graphs = {first: unreviewed} | {seed: sleeping(seed, 16, (5, 30), reviewing=(5, 30)) for seed in seeds}
     runs = [partial(theirs, unreviewed, tuning) for tuning in (BRISK, Tuning(tick_seconds=5))]
-    runs += [partial(ours, graph) for graph in graphs.values()]
+    runs += [partial(ours, graph, after=20 + 3 * place) for place, graph in enumerate(graphs.values())]
     brisk, paced, *walls = (times[-1] for times in at_once(*runs))
     for (seed, graph), wall in zip(graphs.items(), walls, strict=True):
         ideal, label = graph.with_no_overhead(), f"{len(graph.needs)} sleeping tasks, seed {seed}"

@@ -25,19 +25,20 @@ def script(name, *args):
 
 
 USUAL = {
-    "instant": peers.instant,
-    "sleeping": peers.sleeping_agents,
     "killed": scale.killed,
     "overhead": scale.overhead,
     "large": scale.large,
     "many": scale.many,
     "journal": scale.journal,
-    "idle": scale.idle,
-    "queue": merging.queue,
     "doors": doors.doors,
+    "idle": scale.idle,
     "workers": partial(script, "workers"),
+    "instant": peers.instant,
+    "sleeping": peers.sleeping_agents,
 }
+"""Bernstein comes last, since it holds its agents back for minutes after a high load."""
 OTHERS = {
+    "queue": merging.queue,
     "dashboard": partial(script, "dashboard"),
     "lanes": partial(script, "lanes"),
     "scan": partial(script, "scan", SCRATCH),

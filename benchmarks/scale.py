@@ -80,7 +80,7 @@ def _share(driver, seconds):
 
 
 def _idle_row(when, driver):
-    eventually(lambda: _share(driver, 1) < 0.05)  # It has started.
+    eventually(lambda: _share(driver, 3) < 0.03)  # It has started.
     share = _share(driver, IDLE_SECONDS)
     row(f"CPU while {when}", f"{share:.2%} of a core", "under 1%", share < 0.01)
 
@@ -99,10 +99,10 @@ def idle():
         driver.kill()
         driver.wait()
         screen, terminal = os.openpty()
+        driver = world.start("resume", stderr=terminal, env=world.env | XTERM)
+        eventually(lambda: b"coder" in os.read(screen, 65536))
         threading.Thread(target=_discard, args=[screen], daemon=True).start()
-        _idle_row(
-            "4 agents work, in a terminal", world.start("resume", stderr=terminal, env=world.env | XTERM)
-        )
+        _idle_row("4 agents work, in a terminal", driver)
         os.close(terminal)
     with new_world() as world:
         question = {"text": "Which?", "options": {"a": "This", "b": "That"}, "recommended": "a"}
