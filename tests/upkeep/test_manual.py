@@ -3,6 +3,7 @@
 import ast
 import re
 import tomllib
+from itertools import pairwise
 from pathlib import Path
 
 import click
@@ -102,6 +103,33 @@ def unknown_in(text):
         }
         named = re.findall(r"(?<![\w-])--?[a-z][\w-]*", re.sub(r'".*?"', "", mention))
         yield from (f"towpath {words[0]} {flag}" for flag in named if flag not in flags)
+
+
+def links(page):
+    """Each relative link or image, as a path and an anchor."""
+    for span in (span for token in PAGES[page] for span in token.children or ()):
+        if (link := span.attrGet("href") or span.attrGet("src")) and "://" not in link:
+            path, _, anchor = link.partition("#")
+            yield (page.parent / path).resolve() if path else page, anchor
+
+
+def anchors(page):
+    """As GitHub makes them from the headings."""
+    headings = (text for mark, text in pairwise(PAGES.get(page, ())) if mark.type == "heading_open")
+    return {re.sub(r"[^\w -]", "", heading.content.lower()).replace(" ", "-") for heading in headings}
+
+
+def test_every_link_resolves():
+    assert [
+        (page.name, target.name, anchor)
+        for page in PAGES
+        for target, anchor in links(page)
+        if not target.exists() or (anchor and anchor not in anchors(target))
+    ] == []
+
+
+def test_the_readme_lists_every_page():
+    assert set(PAGES) - {target for target, _ in links(ROOT / "README.md")} == {ROOT / "README.md"}
 
 
 @pytest.mark.parametrize("example", EXAMPLES)
