@@ -10,9 +10,10 @@ import msgspec
 import pytest
 
 from agents.conftest import invoke as invoke
-from support.night import LONG
+from support.night import APPROVES, LONG, at_first
 from support.repos import make_repo
 from support.spoiling import spoilt_text, spoilt_value
+from support.world import result, task
 from towpath.agents import KNOWN, adapter_for
 from towpath.engine.findings import read_result
 from towpath.git import Repository
@@ -49,6 +50,13 @@ def test_any_stream_gives_a_report_that_can_be_recorded_and_refunds_nothing(invo
             assert all(0 <= (each or 0) < math.inf for each in msgspec.structs.astuple(usage)), heard
         failed.add(bool(report.failure))
     assert failed == {True, False}
+
+
+def test_a_number_that_no_journal_could_hold_makes_a_result_malformed(world):
+    world.project().script("reviewer", at_first(result({"findings": [], "n": 10**30}) + "exit"), APPROVES)
+
+    assert world.build(task("a")).states == {"a": "landed"}
+    assert "Your last result was refused" in world.prompt("reviewer.a.1", 2)
 
 
 def test_a_push_is_refused_or_every_object_that_it_sends_is_looked_at(tmp_path):

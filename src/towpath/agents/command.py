@@ -7,6 +7,7 @@ import msgspec
 
 from towpath.agents.base import Adapter, Invocation, Launch, crashed
 from towpath.agents.files import UNREADABLE, read_small
+from towpath.agents.schema import recordable
 from towpath.agents.usage import Dollars, Tokens
 from towpath.model.turns import Failure, Report, Usage
 
@@ -85,7 +86,7 @@ class CommandAdapter(Adapter):
         return Report(result, failure, self.spent(), self.invocation.agent.model)
 
     def _written_result(self) -> object:
-        return msgspec.json.decode(read_small(self.invocation.exchange / "result.json"))
+        return recordable(msgspec.json.decode(read_small(self.invocation.exchange / "result.json")))
 
     def _declared_failure(self) -> Failure | None:
         path = self.invocation.exchange / "failure.json"

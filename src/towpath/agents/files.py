@@ -9,7 +9,7 @@ from typing import BinaryIO
 
 MAX_BYTES = 4_000_000
 MAX_LOG_BYTES = 1_000_000_000
-UNREADABLE = (OSError, ValueError, RecursionError)
+UNREADABLE = (OSError, ValueError, RecursionError, OverflowError)
 """What reading and decoding can raise."""
 
 

@@ -43,9 +43,15 @@ def _nullable(node: Schema) -> Schema:
 def read_result(text: bytes | str) -> Any:
     """Strict output with its nulls taken out again, or None if it is not a JSON object."""
     try:
-        return _without_nulls(msgspec.json.decode(text, type=dict))
+        return _without_nulls(recordable(msgspec.json.decode(text, type=dict)))
     except UNREADABLE:
         return None
+
+
+def recordable(result: object) -> object:
+    """A journal holds no number beyond 64 bits."""
+    msgspec.msgpack.encode(result)
+    return result
 
 
 def _without_nulls(value: Any) -> Any:
