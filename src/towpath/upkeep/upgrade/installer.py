@@ -19,7 +19,7 @@ from towpath.process.brief import briefly
 from towpath.upkeep.upgrade.locks import HOME, LIBRARY
 
 INSTALL_SECONDS = 900
-EXTRAS = {"acp": "acp", "notify": "apprise"}
+EXTRAS = {"acp": "acp", "notify": "apprise", "temporal": "temporalio", "web": "starlette"}
 """Each with a module that shows it to be installed."""
 IS_CHECKOUT = LIBRARY.name == "src" and (HOME / "pyproject.toml").exists()
 
