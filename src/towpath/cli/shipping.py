@@ -9,7 +9,7 @@ import click
 from towpath.cli.driving import Dollars, conclude, drive
 from towpath.cli.output import json_option, progress, show
 from towpath.engine.ledger import Ledger
-from towpath.engine.steering import require_built
+from towpath.engine.steering import require_branch
 from towpath.github import GitHub, GitHubError
 from towpath.model.errors import Refused
 from towpath.model.shipping import Mode, ShipAsked
@@ -32,6 +32,7 @@ budget_option = click.option(
 def ship(run: str | None, mode: Mode | None, usd: float | None) -> int:
     """Publish a run's branch, once the guards have passed."""
     ledger = Ledger.find(run)
+    require_branch(ledger.state)
     asked = ledger.state.shipping.asked
     return _drive(ledger, ShipAsked(mode or (asked.mode if asked else _usual_mode(ledger))), usd)
 
@@ -44,6 +45,7 @@ def ship(run: str | None, mode: Mode | None, usd: float | None) -> int:
 def watch(run: str | None, once: bool, usd: float | None) -> int:
     """Follow a pull request: mend CI, answer reviewers, check health."""
     ledger = Ledger.find(run)
+    require_branch(ledger.state)
     asked = ledger.state.shipping.asked
     if not asked:
         raise Refused(
@@ -92,7 +94,6 @@ def _usual_mode(ledger: Ledger) -> Mode:
 
 
 def _drive(ledger: Ledger, asked: ShipAsked, usd: float | None) -> int:
-    require_built(ledger.state)
     since = time.time()
     with ledger.driving():
         launch.resume(ledger, {"usd": usd} if usd else {})

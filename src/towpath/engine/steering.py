@@ -25,6 +25,13 @@ def require_built(state: State) -> None:
         raise Refused("only_a_review", message, fix="Change that work, then `towpath review` it again.")
 
 
+def require_branch(state: State) -> None:
+    require_built(state)
+    if not state.started.makes_branch:
+        message = f"Run {state.id} builds nothing, so it has no branch to ship."
+        raise Refused("no_branch", message, fix="towpath runs")
+
+
 def checked_note(note: str) -> str:
     if len(note) > LONGEST_NOTE:
         message = f"The note has {len(note):,} characters; the limit is {LONGEST_NOTE:,}."

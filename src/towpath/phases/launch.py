@@ -3,13 +3,14 @@
 import re
 import secrets
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from towpath import __version__
+from towpath.agents.plugins import load_plugin
 from towpath.engine.facts import clashes
 from towpath.engine.ledger import Ledger
 from towpath.engine.project import Project
@@ -25,6 +26,7 @@ from towpath.phases.defaults import commands_in, with_defaults
 from towpath.phases.repositories import read_again, with_others
 from towpath.phases.setup.needs import no_agent
 from towpath.project.config import FILE_NAME, differences, load_config
+from towpath.runners.temporal import require_extra
 
 TOWPATH = Identity("Towpath", "towpath@towpath.invalid")
 LONGEST_GOAL = 500_000
@@ -69,6 +71,10 @@ def _is_manifest(path: Path) -> bool:
 def written_config(repo: Repository) -> Config:
     config = load_config(repo.root)
     policy.validate(config.guards, FILE_NAME)
+    for name in config.guards.plugins:
+        load_plugin("guards", name)
+    if config.runner.kind == "temporal":
+        require_extra()
     if config.prompts:
         from towpath.phases.ratchet.overrides import read_prompts
 
@@ -92,33 +98,53 @@ def opening(project: Project, request: Request) -> tuple[RunStarted, list[str]]:
         notes += described(config.prompts)
     if not config.agents:
         raise no_agent()
-    builds_on_head = not request.on and request.kind != "eval"
-    if builds_on_head and repo.is_dirty(but=(FILE_NAME,)):
-        origin = "the last commit" if repo.resolve("HEAD") else "nothing, as there is no commit yet"
-        notes.append(f"The run starts from {origin}: your uncommitted changes are not part of it.")
-    if builds_on_head and (unmerged := _unmerged_run(project, base)):
-        notes.append(f"Run {unmerged} is not merged here. To build on it, add `--on {unmerged}`.")
-    if until := request.until:
-        notes += [f"The loop runs this command to see if it is done: {each}" for each in until.commands]
-        notes += [f"A judge rules on this sentence, which is never run: {each}" for each in until.sentences]
-    elif (
-        request.kind not in ("audit", "eval", "team", "plan_review")
-        and not (request.plan or request.unattended)
-        and config.decisions.get("plan") != "recommended"
-    ):
-        notes.append("Work of more than two tasks will wait for your approval, unless you add --unattended.")
     run = f"{time.strftime('%m%d')}-{secrets.token_hex(3)}"
-    words = "-".join(re.findall(r"[a-z0-9]+", request.goal[:200].lower())[:4])[:30].strip("-")
-    folder = "towpath-" if repo.resolve("refs/heads/towpath") else "towpath/"
-    branch = folder + "-".join(filter(None, (run, words)))
     started = RunStarted(
-        run, __version__, request.goal, base, base_name, branch, config, request.unattended, request.plan
+        run=run,
+        version=__version__,
+        goal=request.goal,
+        base=base,
+        base_name=base_name,
+        branch=_branch_name(repo, run, request.goal),
+        config=config,
+        unattended=request.unattended,
+        plan=request.plan,
+        overrides=request.overrides,
+        kind=request.kind,
+        lane=request.lane,
+        subject=request.subject,
+        until=request.until,
+        deliverables=request.deliverables,
     )
+    if not request.on and request.kind != "eval":
+        notes += _left_out(project, base)
+    notes += _to_expect(started)
     started, elsewhere = with_others(project, started, request.on)
-    started = replace(started, until=request.until, deliverables=request.deliverables)
-    return replace(
-        started, overrides=request.overrides, kind=request.kind, lane=request.lane, subject=request.subject
-    ), notes + elsewhere + clashes(project.facts)
+    return started, notes + elsewhere + clashes(project.facts)
+
+
+def _branch_name(repo: Repository, run: str, goal: str) -> str:
+    words = "-".join(re.findall(r"[a-z0-9]+", goal[:200].lower())[:4])[:30].strip("-")
+    folder = "towpath-" if repo.resolve("refs/heads/towpath") else "towpath/"
+    return folder + "-".join(filter(None, (run, words)))
+
+
+def _left_out(project: Project, base: str) -> Iterator[str]:
+    """Work that the owner may think a run from HEAD holds."""
+    if project.repo.is_dirty(but=(FILE_NAME,)):
+        origin = "the last commit" if project.repo.resolve("HEAD") else "nothing, as there is no commit yet"
+        yield f"The run starts from {origin}: your uncommitted changes are not part of it."
+    if unmerged := _unmerged_run(project, base):
+        yield f"Run {unmerged} is not merged here. To build on it, add `--on {unmerged}`."
+
+
+def _to_expect(started: RunStarted) -> Iterator[str]:
+    if until := started.until:
+        yield from (f"The loop runs this command to see if it is done: {each}" for each in until.commands)
+        yield from (f"A judge rules on this sentence, which is never run: {each}" for each in until.sentences)
+    asks = not (started.plan or started.unattended) and started.config.decisions.get("plan") != "recommended"
+    if started.is_planned and asks:
+        yield "Work of more than two tasks will wait for your approval, unless you add --unattended."
 
 
 def start(
@@ -166,6 +192,8 @@ def _base(project: Project, on: str | None) -> tuple[str, str]:
         earlier = Ledger(project, on).state
         if reviewed := earlier.started.under_review:
             return reviewed, reviewed[:12]
+        if not earlier.started.makes_branch:
+            return earlier.started.base, earlier.started.base_name
         return repo.resolve(f"refs/heads/{earlier.started.branch}") or earlier.tip, earlier.started.branch
     if commit := repo.resolve(on):
         return commit, on

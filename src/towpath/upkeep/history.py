@@ -45,7 +45,7 @@ class History:
 
     def _add(self, state: State) -> None:
         """A blocked task was paid for like any other. One with an unpriced turn has no known cost."""
-        if state.started.under_review or state.started.kind == "eval":
+        if not (state.started.makes_branch or state.started.is_planned):
             return
         accounts, seconds = state.accounts, defaultdict[str | None, float](float)
         for key, turn in accounts.ended.items():

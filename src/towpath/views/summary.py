@@ -7,6 +7,7 @@ from typing import Any
 
 from msgspec import to_builtins
 
+from towpath.model.events import OVER
 from towpath.model.state import State
 from towpath.model.tasks import Progress, Status
 from towpath.views import columns, counted, duration, one_line
@@ -46,9 +47,7 @@ def summary_data(state: State, run_state: str) -> dict[str, Any]:
         "run": state.id,
         "state": run_state,
         "goal": one_line(state.started.goal),
-        "branch": None
-        if state.started.under_review or state.started.kind in ("audit", "eval", "plan", "plan_review")
-        else state.started.branch,
+        "branch": state.started.branch if state.started.makes_branch else None,
         "under_review": state.started.under_review,
         "base": state.started.base,
         "plan_file": _plan_file(state, run_state),
@@ -169,16 +168,16 @@ def next_steps(state: State, run_state: str) -> Iterator[tuple[str, str]]:
     if run_state != "cancelled":
         for progress in [progress for progress in state.tasks.values() if progress.status == "blocked"][:3]:
             yield f"towpath retry {progress.id} --run {run}", "# try it again, with --note if you can help"
-    if state.entries and run_state in ("done", "failed", "cancelled"):
+    if state.entries and run_state in OVER:
         yield f"git log -p {state.started.base[:12]}..{branch}", "# show the work"
         yield f"towpath report {run}", "# show its evidence"
         yield f"git switch --detach {branch}", "# try it"
-        shipment = state.shipping.branches[state.started.branch]
+        shipment = state.shipment
         if shipment.pull and not shipment.merge:
             yield f"towpath watch {run}", "# follow the pull request"
         elif not shipment.merge:
             yield f"git merge {branch}", "# merge it"
-    if run_state in ("done", "failed", "cancelled"):
+    if run_state in OVER:
         yield from steps_elsewhere(state)
 
 

@@ -15,6 +15,7 @@ from towpath.phases.defaults import with_defaults
 from towpath.phases.doctor import machine
 from towpath.phases.doctor.commands import command_rows
 from towpath.phases.doctor.rows import Caution, Row
+from towpath.phases.repositories import find_repositories
 from towpath.phases.setup.needs import agents_in_use, no_agent, require_git
 from towpath.project.config import FILE_NAME
 
@@ -60,6 +61,7 @@ def _project(folder: Path) -> tuple[Repository | None, Config, Row]:
     try:
         config = launch.written_config(repo)
         notices.check(config.notices, repo.root)
+        find_repositories(repo, config)
     except TowpathError as error:
         return repo, Config(), Row.failed("config", error)
     path = repo.root / FILE_NAME
