@@ -38,7 +38,7 @@ def _in_hand(state: State, number: int) -> Stage:
     if stage.standing == "planned":
         message = f"Milestone {number} has not begun. Only the one in hand can be abandoned."
         raise Refused("not_in_hand", message, fix=status)
-    if stage.has_ended or state.shipping.branches[state.started.branch].merge:
+    if stage.has_ended or state.shipment.merge:
         message = f"Milestone {number} is {stage.standing if stage.has_ended else 'merged'}, and so it stays."
         raise Refused("not_in_hand", message, fix=f'towpath run "GOAL" --on {state.id}')
     return stage

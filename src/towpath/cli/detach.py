@@ -1,9 +1,9 @@
 """Hand a run to a driver that no terminal can take down."""
 
 import subprocess
-import sys
 import time
 
+from towpath.cli.child import COMMAND
 from towpath.engine.ledger import Ledger
 from towpath.model.errors import Refused
 
@@ -13,7 +13,7 @@ def hand_over(ledger: Ledger, *, wait: bool) -> None:
     output = ledger.directory / "detached.log"
     with output.open("ab") as log:
         driver = subprocess.Popen(
-            [sys.executable, "-P", "-m", "towpath", "resume", ledger.id, *["--wait"] * wait],
+            [*COMMAND, "resume", ledger.id, *["--wait"] * wait],
             stdin=subprocess.DEVNULL,
             stdout=log,
             stderr=log,

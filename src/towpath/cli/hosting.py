@@ -15,6 +15,7 @@ from towpath.engine import hosting
 from towpath.engine.findings import read_result
 from towpath.engine.ledger import Ledger
 from towpath.model.errors import BadInput, Refused
+from towpath.model.events import OVER
 from towpath.model.host import Offer, host_needed
 from towpath.model.turns import Failure, Report
 from towpath.project.config import load_config
@@ -24,7 +25,6 @@ from towpath.views.summary import summary_data
 GLANCE_SECONDS = 0.05
 GRACE_SECONDS = 3
 """How long a turn is held back so that its driver may leave first."""
-ENDINGS = ("done", "failed", "cancelled")
 
 
 @click.command("next")
@@ -49,7 +49,7 @@ def next(again: str | None, timeout: int, run: str | None) -> int:
     step = "turn" if offer else _step(ledger, run_state, out)
     data = {"version": 1, "next": step, "turn": to_builtins(offer), "out": out}
     data |= summary_data(ledger.state, run_state)
-    is_stopped = step in (*ENDINGS, "halted")
+    is_stopped = step in (*OVER, "halted")
     if is_stopped and stop and stop.problem:
         data["error"] = to_builtins(stop.problem)
     click.echo(json.dumps(data))
@@ -69,7 +69,7 @@ def _advance(ledger: Ledger, deadline: float) -> Offer | None:
                 return None
         if run_state == "running":
             time.sleep(GLANCE_SECONDS)
-        elif began is not None or run_state in ENDINGS:
+        elif began is not None or run_state in OVER:
             return None
         else:
             _start_driver(ledger)
@@ -95,7 +95,7 @@ def _needs_a_decision(ledger: Ledger) -> bool:
 
 def _step(ledger: Ledger, run_state: str, out: list[str]) -> str:
     stop = ledger.state.stop
-    if run_state in ENDINGS:
+    if run_state in OVER:
         return run_state
     if run_state == "waiting" and stop and stop.problem not in (None, host_needed(ledger.id)):
         return "halted"

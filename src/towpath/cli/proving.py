@@ -32,15 +32,15 @@ def verify(run: str | None, afresh: bool, trust: bool) -> int:
     """Check a run's receipts against its commits, and its plan review's record."""
     source = Source.find(_project(), run)
     ledger = source.ledger
-    has_branch = not ledger or ledger.state.started.kind != "plan_review"
+    has_receipts = not ledger or ledger.state.started.kind != "plan_review"
     data, lines = (
-        _verified(source, afresh, trust) if has_branch else ({"run": source.dossier.run, "gaps": []}, [])
+        _verified(source, afresh, trust) if has_receipts else ({"run": source.dossier.run, "gaps": []}, [])
     )
-    if ledger and (ledger.state.reviews or not has_branch):
+    if ledger and (ledger.state.reviews or not has_receipts):
         from towpath.phases.plan_review.record import faults
 
         data["gaps"] += (found := faults(ledger))
-        lines += [""] * has_branch + [f"The plan review of run {ledger.id} is {'not ' * bool(found)}valid."]
+        lines += [""] * has_receipts + [f"The plan review of run {ledger.id} is {'not ' * bool(found)}valid."]
         lines += [f"  {line}" for line in found or plan_review_lines(ledger.state)]
     for name, other in source.others.items():
         its_data, its_lines = _verified(other, afresh, trust)

@@ -2,11 +2,11 @@
 
 import json
 import subprocess
-import sys
 from typing import Any
 
 import click
 
+from towpath.cli.child import COMMAND
 from towpath.cli.output import json_option, show, wants_json
 from towpath.model.errors import Refused
 from towpath.upkeep.upgrade import deadline, sources
@@ -18,7 +18,7 @@ from towpath.upkeep.upgrade import deadline, sources
 def upgrade(to: str | None) -> int:
     """Update Towpath from where it was installed, then run its doctor."""
     outcome = sources.upgrade(to, deadline(120))
-    doctor = [sys.executable, "-Pm", "towpath", "doctor", "--quick"]
+    doctor = [*COMMAND, "doctor", "--quick"]
     if not wants_json():
         show(dict, lambda: [_words(outcome)])
         return subprocess.run(doctor, stdin=subprocess.DEVNULL).returncode and Refused.exit_status

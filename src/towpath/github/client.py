@@ -55,7 +55,7 @@ class GitHub:
         if chosen := os.environ.get("GH_REPO"):
             return cls.named(chosen, on_call)
         if not (found := REMOTE.fullmatch(repo.config.get(f"remote.{remote}.url", remote))):
-            fix = "Set GH_REPO to OWNER/NAME, if it is there under another address."
+            fix = "Set GH_REPO to OWNER/NAME, if it has another address there. `--ship push` needs no GitHub."
             raise GitHubError("not_github", "The remote is not a repository on GitHub.", fix=fix)
         return cls((found["host"] or found["scp"]).removeprefix("ssh."), found["name"], on_call)
 

@@ -9,7 +9,7 @@ from msgspec import Struct
 from towpath.engine.decisions import answer_command, reverse_command
 from towpath.model import digest
 from towpath.model.decisions import DEFAULT
-from towpath.model.events import RunStopped
+from towpath.model.events import OVER, RunStopped
 from towpath.model.host import host_needed
 from towpath.model.state import Asked, State
 from towpath.views import duration, one_line
@@ -41,7 +41,7 @@ def due(state: State, now: float) -> Iterator[Notice]:
     stop = state.stop
     if stop and stop.problem == host_needed(state.id):  # That is no news to the owner.
         return
-    if stop and (stop.problem or stop.state in ("done", "failed", "cancelled")):
+    if stop and (stop.problem or stop.state in OVER):
         yield _halted(state, stop) if stop.state == "waiting" else _ended(state, stop)
 
 

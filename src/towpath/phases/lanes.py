@@ -7,15 +7,12 @@ from towpath.phases.audit import confirm_fixes
 from towpath.phases.final_review import expect, finish
 from towpath.phases.lessons import learning
 from towpath.phases.outside import review
-from towpath.phases.sending import send
+from towpath.phases.sending import foresee, send
 from towpath.phases.setup import set_up
 
 
 async def deliver(run: Run) -> None:
-    if asked := run.state.shipping.asked:
-        from towpath.phases.ship import foresee
-
-        foresee(run, asked.mode)
+    foresee(run)
     await set_up(run)
     if head := run.state.started.under_review:
         await think.quick(run)

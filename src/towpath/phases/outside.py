@@ -43,9 +43,8 @@ def start(project: Project, submission: Submission) -> Ledger:
     check_plan(plan := Plan((task,), submission.goal or task.title))
     request = launch.Request(plan.goal, plan, on=patch.base, overrides=submission.overrides)
     started, notes = launch.opening(project, request)
-    ledger = Ledger.create(project, replace(started, base_name=patch.base[:12], under_review=patch.commit))
-    ledger.record(*map(Noted, notes))
-    return ledger
+    started = replace(started, base_name=patch.base[:12], under_review=patch.commit)
+    return Ledger.create(project, started, lambda _: map(Noted, notes))
 
 
 async def review(run: Run, head: str) -> None:

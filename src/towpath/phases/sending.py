@@ -3,6 +3,13 @@
 from towpath.engine.run import Run
 
 
+def foresee(run: Run) -> None:
+    if asked := run.state.shipping.asked:
+        from towpath.phases import ship
+
+        ship.foresee(run, asked.mode)
+
+
 async def send(run: Run) -> None:
     if asked := run.state.shipping.asked:
         from towpath.phases import ship, watch

@@ -66,7 +66,7 @@ def _require_ours(ledger: Ledger, commits: list[str]) -> None:
     is_pushed = any(entry.commit == commits[0] for entry in history.published(state))
     ours = [f"refs/heads/{name}", state.ref("*"), *[f"refs/remotes/*/{name}"] * is_pushed]
     elsewhere = [ref for ref in holders if not any(fnmatchcase(ref, each) for each in ours)]
-    if merge := state.shipping.branches[name].merge:
+    if merge := state.shipment.merge:
         elsewhere.append(merge.target)
     if elsewhere:
         message = f"That work has left the run's branch: {elsewhere[0]} holds it."

@@ -9,6 +9,7 @@ from towpath.engine.project import Project
 from towpath.git import Repository
 from towpath.model.archive import HOME
 from towpath.model.errors import TowpathError
+from towpath.model.events import OVER
 
 ARCHIVE = f"{HOME}/archive"
 SEALED = f"{ARCHIVE} is written once, and `towpath verify` checks it against its manifest. Leave it as it is."
@@ -61,7 +62,7 @@ def _to_changing(folder: Path, branch: str | None = None) -> str | None:
         state = Ledger(project, run).run_state
     except TowpathError:
         return None
-    if state in ("done", "failed", "cancelled"):
+    if state in OVER:
         return None
     return (
         f"That is the branch of run {run}, which is {state}. To look at it, use `git switch --detach`. "

@@ -14,7 +14,7 @@ import msgspec
 from towpath.engine.ledger import Ledger
 from towpath.engine.project import Project
 from towpath.model.errors import TowpathError
-from towpath.model.events import RunEvent, TurnEnded, TurnStarted
+from towpath.model.events import OVER, RunEvent, TurnEnded, TurnStarted
 from towpath.process import Process
 from towpath.runners.local import job_directory
 from towpath.workspaces import Pool
@@ -81,7 +81,7 @@ class Collection:
                 for conversation in (ledger.directory / "conversations").glob("*"):
                     self._free("conversations", conversation)
             for event, _ in ledger.open_journal().unread():
-                own = _own_blob(event, ledger) if ending in ("done", "cancelled", "failed") else None
+                own = _own_blob(event, ledger) if ending in OVER else None
                 self._needed_blobs |= _blobs_in(event) - {own}
                 self._old_blobs |= {own} if own else set()
 

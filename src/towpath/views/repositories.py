@@ -36,7 +36,7 @@ def steps_elsewhere(state: State) -> Iterator[tuple[str, str]]:
     """What to do next about the work in the other repositories."""
     for side in (side for side in state.sides.values() if side.entries):
         git, branch = f"git -C {shlex.quote(_path(side))}", shlex.quote(side.started.branch)
-        shipment = side.shipping.branches[side.started.branch]
+        shipment = side.shipment
         yield f"{git} log -p {side.started.base[:12]}..{branch}", f"# show the work in {side.name}"
         if shipment.pull and not shipment.merge:
             yield f"towpath watch {state.id}", "# follow the pull request"

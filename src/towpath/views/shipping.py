@@ -12,7 +12,7 @@ from towpath.views import one_line
 
 def shipping_data(state: State) -> dict[str, Any]:
     shipping = state.shipping
-    shipment = shipping.branches[state.started.branch]
+    shipment = state.shipment
     pull, health = shipment.pull, shipment.health
     return {
         "mode": shipping.asked and shipping.asked.mode,
@@ -35,7 +35,7 @@ def shipping_lines(state: State) -> Iterator[str]:
 
 
 def _standing(state: State) -> Iterator[str]:
-    shipment = state.shipping.branches[state.started.branch]
+    shipment = state.shipment
     for event in (shipment.seen, shipment.pull, shipment.merge, shipment.health):
         if event and (words := shipping_words(event)):
             yield words
@@ -78,5 +78,5 @@ def shipping_words(event: s.ShipEvent) -> str | None:
 
 
 def _obligations(state: State) -> dict[str, bool]:
-    cleared = state.shipping.branches[state.started.branch].cleared
+    cleared = state.shipment.cleared
     return {job: cleared.get(job) == state.tip for job in state.config.ship.obligations}

@@ -60,7 +60,8 @@ def _words(event: e.RunEvent, state: State) -> str | None:
         case e.Elsewhere():
             return (words := _words(event.event, state)) and f"In {event.repo}: {words}"
         case e.RunStarted():
-            return f"Run {event.run} starts from {event.base_name}: {one_line(event.goal, 200)}"
+            goal = f": {one_line(event.goal, 200)}" if event.goal else "."
+            return f"Run {event.run} starts from {event.base_name}{goal}"
         case e.RunResumed():
             return "Resumed." + (f" Changed: {'; '.join(event.differences)}" if event.differences else "")
         case e.RunStopped():

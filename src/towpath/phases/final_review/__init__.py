@@ -54,7 +54,7 @@ async def _is_settled(run: Run) -> bool:
     state, final = run.state, run.state.final
     if not (final.agenda.criteria or final.agenda.risks):
         return True
-    if state.shipping.branches[state.started.branch].merge and not state.sides:
+    if state.shipment.merge and not state.sides:
         return True
     review = await _reviewed(run, digest(final.agenda, work_of(run, "merge"), final.repeats))
     if not review.wanting:

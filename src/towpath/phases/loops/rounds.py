@@ -13,7 +13,7 @@ from towpath.phases.build import build
 from towpath.phases.final_review import finish
 from towpath.phases.loops import condition, drafts, stopping
 from towpath.phases.loops.briefs import last_words, next_round
-from towpath.phases.sending import send
+from towpath.phases.sending import foresee, send
 from towpath.phases.setup import set_up
 from towpath.views.loops import deadline_of
 
@@ -26,10 +26,7 @@ MOST_FRUITLESS = 8
 async def loop(run: Run) -> None:
     until = run.state.started.until
     assert until
-    if asked := run.state.shipping.asked:
-        from towpath.phases.ship import foresee
-
-        foresee(run, asked.mode)
+    foresee(run)
     with drafts.watching(run):
         await _until_the_deadline(run, until)
     await send(run)

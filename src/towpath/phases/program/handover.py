@@ -30,7 +30,7 @@ async def begin(run: Run, stage: Stage) -> None:
     if stage.standing != "planned":
         return
     commands = {name: its for name, its in state.commands.items() if name not in run.config.commands}
-    if not state.shipping.branches[state.started.branch].merge:
+    if not state.shipment.merge:
         run.record(MilestoneBegun(stage.name, commands))
         return
     route = Route.of(run)
@@ -77,7 +77,7 @@ async def hand_over(run: Run) -> Standing | None:
 
 async def withdraw(run: Run) -> bool:
     """See that nothing merges the branch by itself. True if that is too late, and it has been tagged."""
-    shipment = run.state.shipping.branches[run.state.started.branch]
+    shipment = run.state.shipment
     if shipment.pull and not shipment.merge:
         route = Route.of(run)
         proposal = route.github.pull_request(shipment.pull.number)

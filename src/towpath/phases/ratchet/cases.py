@@ -9,19 +9,19 @@ from typing import Any
 from msgspec.structs import replace
 
 from towpath import prompts
-from towpath.git import Identity, Repository
+from towpath.git import Repository
 from towpath.model import encode
 from towpath.model.errors import BadInput
 from towpath.model.ratchet import Case, Cases, Posed
 from towpath.model.rulings import CompletionCase, ReviewCase
 from towpath.phases.judge.briefing import within_bounds
 from towpath.phases.judges import JUDGES
+from towpath.phases.launch import TOWPATH
 from towpath.project.files import convert, read_toml
 
 FOLDER = Path(".towpath/cases")
 MOST_CASES = 500
 NAME = re.compile(r"\w[\w.-]{0,79}")
-AUTHOR = Identity("Towpath", "towpath@towpath.invalid")
 
 
 def shipped(role: str) -> tuple[Case, ...]:
@@ -97,4 +97,4 @@ def _commit(repo: Repository, parent: str | None, files: dict[str, str], deleted
         tree = repo.graft(tree, repo.empty_tree, deleted)
     if files:
         tree = repo.write(tree, {path: text.encode() for path, text in files.items()})
-    return repo.commit(tree, [parent] if parent else [], "Work", AUTHOR)
+    return repo.commit(tree, [parent] if parent else [], "Work", TOWPATH)

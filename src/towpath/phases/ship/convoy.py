@@ -74,7 +74,7 @@ def has_work(line: Run) -> bool:
 
 
 def _is_merged(line: Run) -> bool:
-    return line.state.shipping.branches[line.state.started.branch].merge is not None
+    return line.state.shipment.merge is not None
 
 
 def _placed(error: TowpathError, line: Run) -> TowpathError:

@@ -74,7 +74,7 @@ def _describe(run: Run) -> tuple[str, str]:
 def _to_merge_first(run: Run) -> str:
     text = ""
     for state in (line.state for line in upstream(run)):
-        pull = state.shipping.branches[state.started.branch].pull
+        pull = state.shipment.pull
         what = pull.url if pull else f"`{state.started.branch}` in `{state.name}`"
         text += f"This needs {what}, which is to be merged first.\n\n"
     return text

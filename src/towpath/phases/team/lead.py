@@ -9,7 +9,7 @@ from towpath.model.errors import BadInput
 from towpath.model.team import OWNER
 from towpath.phases.final_review import finish
 from towpath.phases.loops import drafts
-from towpath.phases.sending import send
+from towpath.phases.sending import foresee, send
 from towpath.phases.setup import set_up
 from towpath.phases.setup.needs import check_agents
 from towpath.phases.team.ending import may_end
@@ -21,10 +21,7 @@ from towpath.phases.team.waking import scratch_ref, unsaved_work
 async def lead(run: Run) -> None:
     check_roles(run.config)
     check_agents(run.state)
-    if asked := run.state.shipping.asked:
-        from towpath.phases.ship import foresee
-
-        foresee(run, asked.mode)
+    foresee(run)
     await set_up(run)
     post(run, "goal", "Take the goal in hand.", OWNER)
     with drafts.watching(run):
