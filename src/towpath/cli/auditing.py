@@ -10,7 +10,8 @@ from msgspec import to_builtins
 from msgspec.structs import asdict
 
 from towpath import notices
-from towpath.cli.driving import Dollars, drive
+from towpath.cli.driving import drive
+from towpath.cli.options import budget_option
 from towpath.cli.output import json_option, show
 from towpath.engine import documents
 from towpath.engine.ledger import Ledger
@@ -26,7 +27,7 @@ from towpath.views.summary import summary, summary_data
 @click.command()
 @click.option("--list", "only_list", is_flag=True, help="Show the drift that is known, and audit nothing.")
 @click.option("--on", metavar="RUN|REF", help="Audit that, and not the last commit.")
-@click.option("--budget", "usd", type=Dollars(), help="The ceiling for the audit, in dollars.")
+@budget_option("the audit")
 @click.option("--unattended", is_flag=True, help="Queue each recommended fix without asking.")
 @json_option
 def audit(only_list: bool, on: str | None, usd: float | None, unattended: bool) -> int:

@@ -6,6 +6,7 @@ from typing import Any, get_args
 import click
 
 from towpath.cli import driving
+from towpath.cli.options import driving_options, given
 from towpath.cli.output import F, progress, run_option, show
 from towpath.engine.ledger import Ledger
 from towpath.engine.project import Project
@@ -26,7 +27,7 @@ def review_options(command: F) -> F:
     deviate = click.option(
         "--deviate", "why", metavar="WHY", default="", help="Go on despite a refusal, and record why."
     )
-    return design(deviate(run_option(driving.driving_options(command))))
+    return design(deviate(run_option(driving_options(command))))
 
 
 @click.command()
@@ -61,7 +62,7 @@ def review(
         request = launch.Request(
             f"Review the plan in {file.name}",
             unattended=how["unattended"],
-            overrides=driving.given({"usd": how["usd"], "parallel": how["parallel"]}),
+            overrides=given({"usd": how["usd"], "parallel": how["parallel"]}),
             kind="plan_review",
             subject=str(file.resolve()),
         )

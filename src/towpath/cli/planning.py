@@ -8,7 +8,8 @@ from typing import Any
 
 import click
 
-from towpath.cli.driving import begin, driving_options, given, lane_option
+from towpath.cli.driving import begin
+from towpath.cli.options import driving_options, given, lane_option
 from towpath.engine.project import Project
 from towpath.model.config import Lane
 from towpath.model.errors import BadInput

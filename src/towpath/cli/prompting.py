@@ -5,7 +5,8 @@ from pathlib import Path
 
 import click
 
-from towpath.cli.driving import Dollars, begin, given
+from towpath.cli.driving import begin
+from towpath.cli.options import budget_option, given, parallel_option
 from towpath.cli.output import json_option, progress, run_option, show
 from towpath.engine.ledger import Ledger
 from towpath.engine.project import Project
@@ -45,8 +46,8 @@ def prompt(name: str | None) -> int:
 )
 @click.option("--agent", "agents", multiple=True, metavar="NAME", help="Only on this agent.")
 @click.option("--dry-run", is_flag=True, help="Only show the price. Nothing is paid for.")
-@click.option("--budget", "usd", type=Dollars(), help="The ceiling for the whole eval, in dollars.")
-@click.option("--parallel", type=click.IntRange(1, 1000), metavar="N", help="Agent turns at once.")
+@budget_option("the whole eval")
+@parallel_option
 @json_option
 def eval(
     role: str,

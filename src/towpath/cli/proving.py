@@ -7,7 +7,8 @@ from typing import Any, Literal
 import click
 from msgspec import to_builtins
 
-from towpath.cli.driving import Dollars, conclude, drive
+from towpath.cli.driving import conclude, drive
+from towpath.cli.options import budget_option
 from towpath.cli.output import json_option, printable, progress, show
 from towpath.engine.project import Project
 from towpath.git import Repository
@@ -96,7 +97,7 @@ def report(run: str | None, output: Path | None, html: Path | None) -> None:
 @click.option("--goal", default="", help="What it should do. The reviewer also reads its commit messages.")
 @click.option("--verify", "command", metavar="CMD", help="A command that must fail without the work.")
 @click.option("--depth", type=click.Choice(["none", "full", "deep"]), default="full", show_default=True)
-@click.option("--budget", "usd", type=Dollars(), help="The ceiling for the review, in dollars.")
+@budget_option("the review")
 @json_option
 def review(
     work: str, goal: str, command: str | None, depth: Literal["none", "full", "deep"], usd: float | None

@@ -6,7 +6,8 @@ from typing import get_args
 
 import click
 
-from towpath.cli.driving import Dollars, conclude, drive
+from towpath.cli.driving import conclude, drive
+from towpath.cli.options import budget_option
 from towpath.cli.output import json_option, progress, show
 from towpath.engine.ledger import Ledger
 from towpath.engine.steering import require_branch
@@ -17,17 +18,13 @@ from towpath.phases import launch
 from towpath.phases.ship.new import Founding
 from towpath.phases.ship.route import remote_of
 
-budget_option = click.option(
-    "--budget", "usd", type=Dollars(), help="The ceiling for the whole run, in dollars."
-)
-
 
 @click.command()
 @click.argument("run", required=False)
 @click.option(
     "--ship", "mode", type=click.Choice(get_args(Mode)), help="By default, as before; or else a pull request."
 )
-@budget_option
+@budget_option("the whole run")
 @json_option
 def ship(run: str | None, mode: Mode | None, usd: float | None) -> int:
     """Publish a run's branch, once the guards have passed."""
@@ -40,7 +37,7 @@ def ship(run: str | None, mode: Mode | None, usd: float | None) -> int:
 @click.command()
 @click.argument("run", required=False)
 @click.option("--once", is_flag=True, help="Deal with what is there now, and do not wait for more.")
-@budget_option
+@budget_option("the whole run")
 @json_option
 def watch(run: str | None, once: bool, usd: float | None) -> int:
     """Follow a pull request: mend CI, answer reviewers, check health."""

@@ -1,12 +1,12 @@
 """Start a team, and write to it."""
 
 from pathlib import Path
-from typing import get_args
 
 import click
 
-from towpath.cli.driving import begin, driving_options, given
+from towpath.cli.driving import begin
 from towpath.cli.looping import deliverable_option
+from towpath.cli.options import driving_options, given, on_option, ship_option
 from towpath.cli.output import json_option, run_option
 from towpath.cli.steering import acknowledge
 from towpath.engine import mail
@@ -22,10 +22,8 @@ from towpath.phases.team.lead import check_roles
 
 @click.command()
 @click.argument("goal")
-@click.option("--on", metavar="RUN|REF", help="Start there, and not at the last commit.")
-@click.option(
-    "--ship", type=click.Choice(get_args(Mode)), help="Publish the work. By default, nothing leaves."
-)
+@on_option
+@ship_option
 @deliverable_option
 @driving_options
 def team(

@@ -88,7 +88,7 @@ async def _answer(ledger: Ledger, name: str, earlier: list[Discussed], question:
 
 def _can_change(state: State) -> bool:
     """Elsewhere no gate is ahead, and a change would be pending for ever."""
-    return state.started.kind in ("build", "plan") and not (state.cancelled or state.started.under_review)
+    return state.started.is_planned and not state.cancelled
 
 
 def _faults(advice: Advice, sources: Sources) -> Iterator[str]:
