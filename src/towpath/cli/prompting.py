@@ -62,7 +62,8 @@ def eval(
     ROLE is reviewer, completion_judge, stop_judge or action_judge.
     """
     from towpath.phases.ratchet.opening import prepare
-    from towpath.phases.ratchet.pricing import Price, rates, recent
+    from towpath.phases.ratchet.pricing import Price, rates
+    from towpath.upkeep.history import recent
 
     project = Project(Repository.discover(Path.cwd()))
     request = launch.Request(f"Try {candidate} as the {role}'s prompt", overrides=given(limits), kind="eval")

@@ -14,7 +14,7 @@ from towpath.engine.steering import require_branch
 from towpath.github import GitHub, GitHubError
 from towpath.model.errors import Refused
 from towpath.model.shipping import Mode, ShipAsked
-from towpath.phases import launch
+from towpath.phases import resumption
 from towpath.phases.ship.new import Founding
 from towpath.phases.ship.route import remote_of
 
@@ -93,7 +93,7 @@ def _usual_mode(ledger: Ledger) -> Mode:
 def _drive(ledger: Ledger, asked: ShipAsked, usd: float | None) -> int:
     since = time.time()
     with ledger.driving():
-        launch.resume(ledger, {"usd": usd} if usd else {})
+        resumption.resume(ledger, {"usd": usd} if usd else {})
         ledger.record(asked)
         drive(ledger, since)
     return conclude(ledger)

@@ -1,5 +1,7 @@
 """Put a decision to the owner, or to the policy that they set."""
 
+from collections.abc import Iterable
+
 from msgspec.structs import replace
 
 from towpath.engine.facts import about, clashes
@@ -32,6 +34,19 @@ def decide(ledger: Ledger, decision: Decision) -> Answer:
     if asked.answer is None:
         raise Waiting
     return asked.answer
+
+
+def decide_all(ledger: Ledger, decisions: Iterable[Decision]) -> list[Answer]:
+    """All are opened before any is waited for, so that one reply can settle them."""
+    answers, is_waiting = [], False
+    for decision in decisions:
+        try:
+            answers.append(decide(ledger, decision))
+        except Waiting:
+            is_waiting = True
+    if is_waiting:
+        raise Waiting
+    return answers
 
 
 def apply_policy(ledger: Ledger) -> None:

@@ -1,6 +1,7 @@
 """What work has cost in this repository."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 
@@ -10,6 +11,13 @@ from towpath.model.errors import TowpathError
 from towpath.model.state import State
 
 RECENT_RUNS = 20
+
+
+def recent(project: Project) -> Iterator[State]:
+    """The latest runs, oldest first, less any that cannot be read."""
+    for run in project.runs[-RECENT_RUNS:]:
+        with suppress(TowpathError):
+            yield Ledger(project, run).state
 
 
 @dataclass
@@ -38,9 +46,8 @@ class History:
     @classmethod
     def of(cls, project: Project) -> "History":
         history = cls()
-        for run in project.runs[-RECENT_RUNS:]:
-            with suppress(TowpathError):
-                history._add(Ledger(project, run).state)
+        for state in recent(project):
+            history._add(state)
         return history
 
     def _add(self, state: State) -> None:

@@ -4,18 +4,17 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from towpath.engine import documents
-from towpath.engine.ledger import Ledger
 from towpath.engine.run import Run
 from towpath.git.program import split
 from towpath.model.errors import TowpathError
 from towpath.phases.quoting import Sources
+from towpath.upkeep.history import recent
 
 DECISIONS = "towpath:decisions"
 """They are audited as one more file."""
 ARCHIVES = ".towpath/"
 FILES_A_TURN = 15
 BYTES_A_TURN = 100_000
-RECENT_RUNS = 20
 
 
 def sources_at(run: Run, commit: str) -> Sources:
@@ -56,9 +55,8 @@ def _decisions(run: Run) -> Iterator[str]:
     """The owner's answers, and the choices of runs whose work is in this one's base."""
     facts = run.project.facts_before(run.state.started_at).values()
     yield from (f"{fact.question} {fact.answer}" for fact in facts if not fact.reserved)
-    for name in run.project.runs[-RECENT_RUNS:]:
+    for state in recent(run.project):
         with suppress(TowpathError):
-            state = Ledger(run.project, name).state
             written = state.documents.get("decisions")
             if written and state.entries and run.repo.is_ancestor(state.tip, run.state.started.base):
                 yield run.blobs.read(written.text).decode(errors="replace")

@@ -1,9 +1,7 @@
 """Hold the head to what was promised. What falls short is patched, or else it is the owner's to accept."""
 
-from contextlib import suppress
-
 from towpath.engine import documents
-from towpath.engine.decisions import Waiting, decide
+from towpath.engine.decisions import decide, decide_all
 from towpath.engine.run import Run
 from towpath.model import digest
 from towpath.model.decisions import Answer, Decision
@@ -83,14 +81,9 @@ async def _reviewed(run: Run, key: str) -> HeadReviewed:
 
 
 def _chosen_patches(run: Run, review: HeadReviewed, document: str) -> list[Task]:
-    """Each is a decision of its own, and all are opened before any is waited for."""
+    """Each is a decision of its own."""
     offered = [(result, result.patch) for result in review.wanting if result.patch]
-    answers = []
-    for result, patch in offered:
-        with suppress(Waiting):
-            answers.append(decide(run.ledger, _offer(review, result, patch, document)))
-    if len(answers) < len(offered):
-        raise Waiting
+    answers = decide_all(run.ledger, (_offer(review, result, patch, document) for result, patch in offered))
     taken = [(*each, answer) for each, answer in zip(offered, answers, strict=True) if answer.option != "b"]
     prefix = f"{review.name}patch-{review.key[:4]}"
     return [_as_task(run, f"{prefix}-{number}", *each) for number, each in enumerate(taken, 1)]

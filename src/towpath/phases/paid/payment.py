@@ -15,6 +15,7 @@ from towpath.model.evidence import Receipt
 from towpath.model.jobs import TurnJob
 from towpath.model.paid import PAID, MoneyHeld, Quote
 from towpath.phases.paid.pricing import dollars
+from towpath.runners.site import argv_of
 
 UNPRICED = Quote((), {})
 
@@ -45,10 +46,8 @@ def begin(run: Run, key: str, name: str, command: Command, commit: str, quote: Q
     """It is charged its quote, unless it writes what it really cost over that."""
     usd = hold(run, name, quote)
     charge = "" if quote.usd is None else f"""echo '{{"usd": {usd}}}' > "$TOWPATH_USAGE"; """
-    argv = ("/bin/sh", "-c", command) if isinstance(command, str) else command
-    agent = Agent(
-        "command", ("/bin/sh", "-c", f'{charge}exec "$@" 2>&1', "sh", *argv), env=run.config.paid[name].env
-    )
+    argv = ("/bin/sh", "-c", f'{charge}exec "$@" 2>&1', "sh", *argv_of(command))
+    agent = Agent("command", argv, env=run.config.paid[name].env)
     job = TurnJob(
         key=key,
         role=PAID,

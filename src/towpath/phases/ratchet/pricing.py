@@ -1,16 +1,11 @@
 """What the rest of a trial would cost, from what such turns have cost. A figure is never guessed."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from statistics import fmean
 
-from towpath.engine.ledger import Ledger
-from towpath.engine.project import Project
-from towpath.model.errors import TowpathError
 from towpath.model.ratchet import SAMPLES, SIDES, Cell
 from towpath.model.state import State
-from towpath.upkeep.history import RECENT_RUNS
 from towpath.views import counted
 
 
@@ -41,14 +36,6 @@ class Price:
         if self.least_usd is not None:
             words += f": about ${self.least_usd:.2f}, and up to ${self.most_usd:.2f}"
         return words + f". No price is known for {', '.join(self.unpriced)}" * bool(self.unpriced) + "."
-
-
-def recent(project: Project) -> list[State]:
-    states = []
-    for run in project.runs[-RECENT_RUNS:]:
-        with suppress(TowpathError):
-            states.append(Ledger(project, run).state)
-    return states
 
 
 def rates(states: Iterable[State], role: str) -> dict[str, float]:

@@ -9,6 +9,7 @@ import msgspec
 import tomlkit
 
 from towpath.engine.ledger import Ledger
+from towpath.engine.mail import question_of
 from towpath.model.errors import BadInput
 from towpath.model.jobs import TurnJob
 from towpath.model.ratchet import Case
@@ -32,7 +33,7 @@ class Heard:
 
 def heard(ledger: Ledger) -> list[Heard]:
     """In the order in which they began. Of a turn that was tried again, the last try."""
-    state, tries = ledger.state, {key.rpartition("#")[0]: key for key in ledger.state.accounts.started}
+    state, tries = ledger.state, {question_of(key): key for key in ledger.state.accounts.started}
     turns = []
     for turn, key in tries.items():
         if (blob := state.recorded.get(SHOWN + turn)) and key in state.accounts.ended:

@@ -14,8 +14,9 @@ from towpath.engine.turns import Turn, take
 from towpath.model.errors import BadInput, Failed
 from towpath.model.ratchet import Cell, Sampled, Side, TrialBegun
 from towpath.phases.judges import JUDGES
-from towpath.phases.ratchet.pricing import Price, rates, recent
+from towpath.phases.ratchet.pricing import Price, rates
 from towpath.phases.setup.needs import require_agent
+from towpath.upkeep.history import recent
 from towpath.views.ratchet import tally
 
 UNREADABLE = "unreadable"

@@ -2,10 +2,9 @@
 
 import re
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from typing import TypeVar
 
-from towpath.engine.decisions import Waiting, decide
+from towpath.engine.decisions import decide_all
 from towpath.engine.run import Run
 from towpath.engine.turns import Turn
 from towpath.model.config import Phase
@@ -30,10 +29,7 @@ async def with_answers(
         posed(question, f"{turn.key}/q{number}", phase)
         for number, question in enumerate(questions_in(draft), 1)
     ]
-    for decision in decisions:  # All are opened before any is waited for.
-        with suppress(Waiting):
-            decide(run.ledger, decision)
-    answers = [(decision, decide(run.ledger, decision)) for decision in decisions]
+    answers = list(zip(decisions, decide_all(run.ledger, decisions), strict=True))
     lines = [
         f"{decision.question} {answer.words(decision)}"
         + " (Assumed: the owner was not asked.)" * (answer.by == DEFAULT)
