@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Iterable, Iterator
-from pathlib import Path
 from typing import Any
 
 import click
@@ -16,7 +15,6 @@ from towpath.cli.output import json_option, show
 from towpath.engine import documents
 from towpath.engine.ledger import Ledger
 from towpath.engine.project import Project
-from towpath.git import Repository
 from towpath.model.audit import DOCUMENT, AuditReport, Drift
 from towpath.phases import launch
 from towpath.phases.audit.register import drift_of
@@ -32,7 +30,7 @@ from towpath.views.summary import summary, summary_data
 @json_option
 def audit(only_list: bool, on: str | None, usd: float | None, unattended: bool) -> int:
     """Hold the docs against the code, changing neither."""
-    project, since = Project(Repository.discover(Path.cwd())), time.time()
+    project, since = Project.here(), time.time()
     if only_list:
         drift = drift_of(project).values()
         show(lambda: _drift_data(drift), lambda: [one_line(str(each), 800) for each in drift] or ["None."])

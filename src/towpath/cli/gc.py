@@ -1,13 +1,11 @@
 """The command that frees disk space."""
 
 from dataclasses import asdict
-from pathlib import Path
 
 import click
 
 from towpath.cli.output import json_option, show
 from towpath.engine.project import Project
-from towpath.git import Repository
 from towpath.upkeep.garbage import Collection
 from towpath.views import columns
 
@@ -25,7 +23,7 @@ from towpath.views import columns
 @json_option
 def gc(days: int, dry_run: bool) -> None:
     """Free idle workspaces and old transcripts, and never any work."""
-    collection = Collection(Project(Repository.discover(Path.cwd())), days, dry_run)
+    collection = Collection(Project.here(), days, dry_run)
     collection.collect()
     freed, kept = collection.freed, collection.kept
     total = sum(haul.bytes for haul in freed.values())

@@ -101,7 +101,7 @@ def revise(
     """Go on with a new version of the plan, running again only what it changes."""
     if draft == bool(file) or (draft and (applies or drop or dry_run or design or why)):
         raise BadInput("bad_usage", "Give either FILE, or --draft alone.", fix="towpath plan revise FILE")
-    outline, project = file and Outline.read(file), Project(Repository.discover(Path.cwd()))
+    outline, project = file and Outline.read(file), Project.here()
     ledger = (file and not run and next(commands.reviewing(project, file), None)) or Ledger.find(run)
     with ledger.commanding() as state:
         under_way = commands.current(state)

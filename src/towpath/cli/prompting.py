@@ -10,7 +10,6 @@ from towpath.cli.options import budget_option, given, parallel_option
 from towpath.cli.output import json_option, progress, run_option, show
 from towpath.engine.ledger import Ledger
 from towpath.engine.project import Project
-from towpath.git import Repository
 from towpath.model.errors import BadInput
 from towpath.model.ratchet import Ratchet
 from towpath.phases import launch
@@ -65,7 +64,7 @@ def eval(
     from towpath.phases.ratchet.pricing import Price, rates
     from towpath.upkeep.history import recent
 
-    project = Project(Repository.discover(Path.cwd()))
+    project = Project.here()
     request = launch.Request(f"Try {candidate} as the {role}'s prompt", overrides=given(limits), kind="eval")
     trial, ratchet = prepare(project, request, role, candidate, files, agents), Ratchet()
     ratchet.apply(trial)

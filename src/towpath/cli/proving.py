@@ -11,7 +11,6 @@ from towpath.cli.driving import conclude, drive
 from towpath.cli.options import budget_option
 from towpath.cli.output import json_option, printable, progress, show
 from towpath.engine.project import Project
-from towpath.git import Repository
 from towpath.model.errors import BadInput
 from towpath.model.plan_review import ALONE
 from towpath.phases import outside
@@ -31,7 +30,7 @@ from towpath.views.report import report_of
 @json_option
 def verify(run: str | None, afresh: bool, trust: bool) -> int:
     """Check a run's receipts against its commits, and its plan review's record."""
-    source = Source.find(_project(), run)
+    source = Source.find(Project.here(), run)
     ledger = source.ledger
     has_receipts = not ledger or ledger.state.started.kind != "plan_review"
     data, lines = (
@@ -68,7 +67,7 @@ def report(run: str | None, output: Path | None, html: Path | None) -> None:
     """Write a run's evidence as Markdown, or as one HTML page."""
     from towpath.views.report.render import as_markdown, as_page
 
-    source = Source.find(_project(), run)
+    source = Source.find(Project.here(), run)
     view = report_of(source.dossier, cover(Reckoning(source)))
     others = {name: report_of(its.dossier, cover(Reckoning(its))) for name, its in source.others.items()}
     parts = (f"\n\n---\n\n**In `{name}`**\n\n{as_markdown(its)}" for name, its in others.items())
@@ -108,14 +107,10 @@ def review(
     """
     submission = outside.Submission(work, goal.strip(), command, depth, {"usd": usd} if usd else {})
     since = time.time()
-    ledger = outside.start(_project(), submission)
+    ledger = outside.start(Project.here(), submission)
     with ledger.driving():
         drive(ledger, since)
     return conclude(ledger)
-
-
-def _project() -> Project:
-    return Project(Repository.discover(Path.cwd()))
 
 
 def _write(path: Path, text: str) -> None:

@@ -1,7 +1,6 @@
 """The commands that only read."""
 
 import time
-from pathlib import Path
 from typing import Any
 
 import click
@@ -10,7 +9,6 @@ from msgspec import to_builtins
 from towpath.cli.output import json_option, printable, run_option, show, wants_json
 from towpath.engine.ledger import Ledger
 from towpath.engine.project import Project
-from towpath.git import Repository
 from towpath.model.errors import TowpathError
 from towpath.model.events import CheckEnded, RunEvent, TurnEnded
 from towpath.views import columns, indented, one_line
@@ -118,7 +116,7 @@ def why(subject: str | None, run: str | None) -> None:
 @json_option
 def runs() -> None:
     """List this repository's runs, newest first."""
-    project = Project(Repository.discover(Path.cwd()))
+    project = Project.here()
     listed = [_run_data(project, run) for run in reversed(project.runs)]
     rows = [[str(cell) for cell in run.values()] for run in listed]
     heading = ["run", "state", "started", "landed", "tasks", "spent", "goal"]

@@ -3,7 +3,6 @@
 import re
 import sys
 from dataclasses import asdict
-from pathlib import Path
 from typing import get_args
 
 import click
@@ -16,7 +15,6 @@ from towpath.engine.decisions import apply_policy
 from towpath.engine.facts import clashes
 from towpath.engine.ledger import Ledger
 from towpath.engine.project import Project
-from towpath.git import Repository
 from towpath.model.config import Phase, Policy
 from towpath.model.errors import BadInput
 from towpath.model.events import FactRetired, PolicySet
@@ -144,7 +142,7 @@ def policy(choice: Policy, phase: Phase | None, run: str | None) -> None:
 @json_option
 def facts(retire: tuple[str, ...]) -> None:
     """List your earlier answers, which later runs are given."""
-    project = Project(Repository.discover(Path.cwd()))
+    project = Project.here()
     for name in set(retire) - project.facts.keys():
         raise BadInput("no_fact", f"No fact in force is named {name!r}.", fix="towpath facts")
     if retire:

@@ -6,7 +6,6 @@ import os
 import secrets
 import signal
 import socket
-from pathlib import Path
 from typing import IO
 
 import click
@@ -45,7 +44,7 @@ def worker(named: tuple[str, ...], slots: int, checks: int | None, address: str 
     from towpath.runners.temporal.server import Server
     from towpath.runners.temporal.worker import Worker
 
-    project = Project(Repository.discover(Path.cwd()))
+    project = Project.here()
     config, directory = load_config(project.repo.root), project.directory / "worker"
     settings = replace(config.runner, address=address or config.runner.address)
     agents, checks = _agents(config, named) if slots else [], slots if checks is None else checks

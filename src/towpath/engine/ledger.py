@@ -45,7 +45,7 @@ class Ledger:
 
     @classmethod
     def find(cls, run: str | None) -> Self:
-        project = Project(Repository.discover(Path.cwd()))
+        project = Project.here()
         return cls(project, project.find_run(run))
 
     @classmethod

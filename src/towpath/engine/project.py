@@ -35,6 +35,10 @@ class Project:
         """Short, since sockets are made under it."""
         self._events: list[tuple[ProjectEvent, float]] = []
 
+    @classmethod
+    def here(cls) -> "Project":
+        return cls(Repository.discover(Path.cwd()))
+
     @cached_property
     def journal(self) -> Journal[ProjectEvent]:
         try:

@@ -24,6 +24,10 @@ MOST_QUEUED = 32
 """With this many more tasks under way than lanes, the checks set the pace, and more would only go stale."""
 
 
+class Blocked(Failed):
+    """All that could be built has been, and some tasks did not land."""
+
+
 async def build(run: Run) -> None:
     """In every repository, whichever one this is the run's view from."""
     run = run.whole
@@ -43,7 +47,7 @@ async def build(run: Run) -> None:
     if blocked := [task for task, (status, _) in standings.items() if status == "blocked"]:
         first = next(task for task in blocked if run.state.tasks[task].status == "blocked")
         message = f"{len(blocked)} of {len(standings)} tasks did not land: {some(blocked)}."
-        raise Failed("tasks_blocked", message, fix=f"towpath why {first} --run {run.id}")
+        raise Blocked("tasks_blocked", message, fix=f"towpath why {first} --run {run.id}")
 
 
 async def _prove_heads(run: Run) -> bool:

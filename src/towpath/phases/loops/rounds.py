@@ -9,7 +9,7 @@ from towpath.engine.run import Run, abandon
 from towpath.model.errors import Failed
 from towpath.model.events import TaskAdded, TaskSkipped
 from towpath.model.loops import Measured, RoundBegun, Until
-from towpath.phases.build import build
+from towpath.phases.build import Blocked, build
 from towpath.phases.final_review import finish
 from towpath.phases.loops import condition, drafts, stopping
 from towpath.phases.loops.briefs import last_words, next_round
@@ -68,9 +68,7 @@ async def _land(run: Run) -> None:
     """A round that does not land is set aside with its reason, and the next one hears why."""
     try:
         await build(run)
-    except Failed as error:
-        if error.problem.code != "tasks_blocked":
-            raise
+    except Blocked:
         blocked = (progress for progress in run.state.tasks.values() if progress.status == "blocked")
         run.record(*[TaskSkipped(progress.id, progress.reason or "it did not land") for progress in blocked])
 

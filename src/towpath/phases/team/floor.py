@@ -8,10 +8,9 @@ from typing import Any
 from towpath.engine import mail
 from towpath.engine.decisions import Waiting
 from towpath.engine.run import Halt, Run, abandon
-from towpath.model.errors import Failed
 from towpath.model.team import MANAGER, OURSELVES, OWNER
 from towpath.phases.actions.errand import is_settled
-from towpath.phases.build import build
+from towpath.phases.build import Blocked, build
 from towpath.phases.build.schedule import is_buildable
 from towpath.phases.team.posting import post
 from towpath.phases.team.waking import ON_TASKS, wake
@@ -101,9 +100,5 @@ class Floor:
 
 async def _build_what_can_be(run: Run) -> None:
     """A task that is blocked, or waits, is no end for a team."""
-    with suppress(Waiting):
-        try:
-            await build(run)
-        except Failed as error:
-            if error.problem.code != "tasks_blocked":
-                raise
+    with suppress(Waiting, Blocked):
+        await build(run)
