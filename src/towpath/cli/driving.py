@@ -3,7 +3,6 @@
 import time
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Any, get_args
 
 import click
 from msgspec import to_builtins
@@ -12,7 +11,8 @@ from towpath import notices
 from towpath.cli.detach import hand_over
 from towpath.cli.live import reporting
 from towpath.cli.looping import for_option, loop_options, looped, new_deadline
-from towpath.cli.output import F, json_option, show
+from towpath.cli.options import driving_options, given, lane_option, on_option, ship_option
+from towpath.cli.output import json_option, show
 from towpath.engine.decisions import apply_policy
 from towpath.engine.ledger import Ledger
 from towpath.engine.project import Project
@@ -29,41 +29,6 @@ from towpath.upkeep.upgrade import before_a_run, hold_installation
 from towpath.views.summary import summary, summary_data
 
 
-class Dollars(click.ParamType[float]):
-    name = "usd"
-
-    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> float:
-        usd = click.FLOAT.convert(value, param, ctx)
-        return (
-            usd if 0 < usd <= 1_000_000 else self.fail("it must be above 0 and at most 1000000.", param, ctx)
-        )
-
-
-lane_option = click.option(
-    "--lane",
-    type=click.Choice(get_args(Lane)),
-    help="How much thinking comes first. By default, a turn picks.",
-)
-
-
-def driving_options(command: F) -> F:
-    options: list[Callable[[F], F]] = [
-        click.option("--budget", "usd", type=Dollars(), help="The ceiling for the whole run, in dollars."),
-        click.option("--parallel", type=click.IntRange(1, 1000), metavar="N", help="Agent turns at once."),
-        click.option(
-            "--unattended", is_flag=True, help="Take each recommendation that is not reserved for you."
-        ),
-        click.option("--wait", is_flag=True, help="Stay up for answers, and do not exit 4."),
-        click.option(
-            "--detach", is_flag=True, help="Go on in the background, whatever becomes of the terminal."
-        ),
-        json_option,
-    ]
-    for option in reversed(options):
-        command = option(command)
-    return command
-
-
 @click.command()
 @click.argument("goal", required=False)
 @click.option(
@@ -72,10 +37,8 @@ def driving_options(command: F) -> F:
 @click.option(
     "--plan", "plan_file", type=Path, metavar="FILE", help="Build a finished plan, with no planner."
 )
-@click.option("--on", metavar="RUN|REF", help="Start there, and not at the last commit.")
-@click.option(
-    "--ship", type=click.Choice(get_args(Mode)), help="Publish the work. By default, nothing leaves."
-)
+@on_option
+@ship_option
 @click.option("--dry-run", is_flag=True, help="Only show the schedule and an estimate. Nothing is paid for.")
 @loop_options
 @lane_option
@@ -205,7 +168,3 @@ def show_summary(ledger: Ledger, **extra: object) -> None:
 
 def _check_notifiers(project: Project) -> None:
     notices.check(load_config(project.repo.root).notices, project.repo.root)
-
-
-def given(limits: dict[str, float | None]) -> dict[str, float]:
-    return {name: value for name, value in limits.items() if value is not None}
