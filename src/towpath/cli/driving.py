@@ -21,7 +21,7 @@ from towpath.model.config import Lane
 from towpath.model.errors import BadInput
 from towpath.model.events import CancelRequested, Noted, PolicySet, RunEvent
 from towpath.model.shipping import Mode, ShipAsked
-from towpath.phases import launch
+from towpath.phases import launch, resumption
 from towpath.phases.conduct import conduct
 from towpath.project.config import load_config
 from towpath.project.importers import read_goal, read_plan
@@ -119,7 +119,7 @@ def resume(
     _check_notifiers(ledger.project)
     with ledger.driving():
         moved = new_deadline(ledger, span)
-        launch.resume(ledger, given(limits))
+        resumption.resume(ledger, given(limits))
         ledger.record(*moved)
         if unattended:
             ledger.record(PolicySet("recommended"))

@@ -16,16 +16,15 @@ from towpath.engine.ledger import Ledger
 from towpath.engine.project import Project
 from towpath.git import Identity, Repository
 from towpath.guards import policy
-from towpath.model import digest
 from towpath.model.config import Command, Config, Lane
 from towpath.model.errors import BadInput, TowpathError
-from towpath.model.events import Kind, Noted, RunEvent, RunResumed, RunStarted
+from towpath.model.events import Kind, Noted, RunEvent, RunStarted
 from towpath.model.loops import Until
 from towpath.model.plan import Plan
 from towpath.phases.defaults import commands_in, with_defaults
-from towpath.phases.repositories import read_again, with_others
+from towpath.phases.repositories import with_others
 from towpath.phases.setup.needs import no_agent
-from towpath.project.config import FILE_NAME, differences, load_config
+from towpath.project.config import FILE_NAME, load_config
 from towpath.runners.temporal import require_extra
 
 TOWPATH = Identity("Towpath", "towpath@towpath.invalid")
@@ -152,33 +151,6 @@ def start(
 ) -> Ledger:
     started, notes = opening(project, request)
     return Ledger.create(project, started, lambda ledger: [*map(Noted, notes), *first(ledger)])
-
-
-def resume(ledger: Ledger, overrides: dict[str, float]) -> None:
-    """The owner's config is read again. The caller holds the run's lock."""
-    state, written = ledger.state, written_config(ledger.repo)
-    old = state.config
-    # What was found at the start holds once it is proved.
-    found = {name: command for name, command in old.commands.items() if name != "services"}
-    new, _ = with_defaults(
-        written, lambda: found if state.base else commands_in(ledger.repo, state.started.base)
-    )
-    new = read_again(ledger, replace(new, agents=new.agents or old.agents))
-    unchanged = {
-        name: value
-        for name, value in ledger.state.overrides.items()
-        if getattr(old.limits, name) == getattr(new.limits, name)
-    }
-    changes = differences(_briefly(old), _briefly(new))
-    changes += [f"limits.{name}: now {value:g}" for name, value in overrides.items()]
-    with ledger.commanding():
-        ledger.record(RunResumed(__version__, new, unchanged | overrides, tuple(changes)))
-
-
-def _briefly(config: Config) -> Config:
-    return replace(
-        config, prompts={name: f"version {digest(text)[:8]}" for name, text in config.prompts.items()}
-    )
 
 
 def _base(project: Project, on: str | None) -> tuple[str, str]:
