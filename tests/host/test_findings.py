@@ -4,7 +4,7 @@ from pathlib import Path
 import msgspec
 import pytest
 
-from towpath.engine.findings import read_result
+from towpath.engine.host_results import read_result
 from towpath.model.errors import BadInput
 from towpath.model.plan_review import Critique
 from towpath.model.results import CoderResult, Finding, Review

@@ -45,6 +45,52 @@ def test_spec_kit_runs_phases_in_order_and_stories_side_by_side():
     assert "8 to build, 2 already done" in notes[0] and "costs" in notes[0]
 
 
+STORIES = """## Phase 1: User Story 1
+- [ ] T001 [P] One
+- [ ] T002 [P] Two
+- [x] T003 [P] Three
+## Phase 2: User Story 2
+- [ ] T004 Four
+## Dependencies & Execution Order
+### User Story Dependencies
+- """
+
+
+@pytest.mark.parametrize(
+    ("line", "of_two", "of_four"),
+    [
+        ("T004 depends on T001, T003", "", "T001"),
+        ("T001 blocks T002-T004", "T001", "T001"),
+        ("Tests (T001 - T002) before the rest (T004)", "", "T001 T002"),
+        ("T001 \N{RIGHTWARDS ARROW} T002 -> T004", "T001", "T002"),
+        ("T002 requires T001; T004 after T002", "T001", "T002"),
+        ("**User Story 2 (P2)**: Can start after Phase 1 - Depends on US1", "", "T001 T002"),
+        ("**User Story 2 (P2)**: Can start after Phase 1 - May integrate with US1", "", ""),
+        ("US2 does not depend on US1", "", ""),
+        ("T001 and T002 can run in parallel", "", ""),
+    ],
+)
+def test_spec_kits_section_on_dependencies_adds_needs(tmp_path, line, of_two, of_four):
+    (tmp_path / "tasks.md").write_text(STORIES + line)
+    plan, notes = read_plan(tmp_path / "tasks.md")
+    assert needs(plan) == [("T001", ""), ("T002", of_two), ("T004", of_four)]
+    assert len(notes) == 1
+
+
+@pytest.mark.parametrize("line", ["T001, then T004", "T002 depends on T001, T004 depends on T002"])
+def test_an_unclear_order_is_named_and_not_guessed(tmp_path, line):
+    (tmp_path / "tasks.md").write_text(STORIES + line)
+    plan, notes = read_plan(tmp_path / "tasks.md")
+    assert needs(plan) == [("T001", ""), ("T002", ""), ("T004", "")]
+    assert "no clear order, so they are not followed: 9." in " ".join(notes)
+
+
+def test_a_checkbox_that_a_tag_hides_is_not_skipped_in_silence(tmp_path):
+    (tmp_path / "plan.md").write_text("- [ ] One\n\n<details>\n- [ ] Two\n</details>\n")
+    with pytest.raises(BadInput, match="tag on line 3 hides"):
+        read_plan(tmp_path / "plan.md")
+
+
 def test_task_master_keeps_dependencies_and_folds_subtasks_in():
     plan, notes = read_plan(SAMPLES / "tasks.json")
     assert needs(plan) == [("2", ""), ("3", "2"), ("4", "")]

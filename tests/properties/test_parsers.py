@@ -15,7 +15,7 @@ from support.repos import make_repo
 from support.spoiling import spoilt_text, spoilt_value
 from support.world import result, task
 from towpath.agents import KNOWN, adapter_for
-from towpath.engine.findings import read_result
+from towpath.engine.host_results import read_result
 from towpath.git import Repository
 from towpath.guards.subject import of_push
 from towpath.model import encode

@@ -12,7 +12,7 @@ from msgspec import to_builtins
 from towpath.cli.detach import hand_over
 from towpath.cli.output import json_option, run_option, show
 from towpath.engine import hosting
-from towpath.engine.findings import read_result
+from towpath.engine.host_results import read_result
 from towpath.engine.ledger import Ledger
 from towpath.model.errors import BadInput, Refused
 from towpath.model.events import OVER

@@ -184,7 +184,7 @@ class State:
             elif name in asking:
                 found[name] = "waiting", f"{asking[name].id}: {asking[name].decision.question}"
             elif progress.status == "running" and self.stop:
-                found[name] = "pending", "the run stopped before it was finished"
+                found[name] = "pending", "it goes on when the run does"
         return found
 
     def dependants(self, tasks: Iterable[str]) -> list[str]:

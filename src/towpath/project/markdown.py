@@ -28,6 +28,9 @@ def blocks(text: str, source: str, code: str, *, html: bool = False) -> list[Tok
         if token.type == "fence" and _is_left_open(token, end - start) and STRUCTURE.search(token.content):
             message = f"{source}: the code block on line {start + 1} is never closed, so it hides the rest."
             raise BadInput(code, message, fix=f"End it with a line of {token.markup:.20}.")
+        if token.type == "html_block" and "<!--" not in token.content and STRUCTURE.search(token.content):
+            message = f"{source}: the HTML tag on line {start + 1} hides the lines that follow it."
+            raise BadInput(code, message, fix="Leave a blank line after the tag.")
     return tokens
 
 

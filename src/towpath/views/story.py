@@ -7,6 +7,7 @@ from towpath.model.config import shell_text
 from towpath.model.final_review import HeadReviewed
 from towpath.model.loops import LoopEvent
 from towpath.model.money import Tally
+from towpath.model.paid import PAID
 from towpath.model.plan_review import ReviewEvent
 from towpath.model.program import ProgramEvent
 from towpath.model.shipping import CallMade, ShipEvent
@@ -74,6 +75,8 @@ def _words(event: e.RunEvent, state: State) -> str | None:
             return f"Plan, {counted(len(event.tasks), 'task')}: {', '.join(t.id for t in event.tasks)}"
         case e.AttemptStarted():
             return f"attempt {event.number} starts from {event.start.base[:12]}"
+        case e.TurnStarted() if event.role == PAID:
+            return f"the paid check {event.agent.partition(':')[2]} runs"
         case e.TurnStarted():
             return f"{event.role} at work ({event.agent})"
         case e.TurnEnded():

@@ -7,6 +7,7 @@ from itertools import groupby, islice
 
 from towpath.project.importers.draft import Draft, Item, paragraphs, require_few, some
 from towpath.project.importers.outline import Box, Outline, Section
+from towpath.project.importers.prose_order import orderings
 from towpath.project.plans import MOST_NEEDS
 
 ID = r"T\d{3,6}[a-z]?\b"
@@ -15,6 +16,7 @@ DEPENDS = re.compile(r"\bdepends(?:\s+on|:)([^();]*)", re.IGNORECASE)
 SPAN = re.compile(rf"\b({ID})(?:\s*(?:[-\u2013\u2014]|to|through)\s*({ID}))?", re.IGNORECASE)
 PHASE = re.compile(r"\W*phase\b", re.IGNORECASE)
 STORY = re.compile(r"\buser\s+story\s+(\d+)|\bUS(\d+)\b", re.IGNORECASE)
+DEPENDENCIES = re.compile(r"\W*(?:\w+\s+)?dependenc", re.IGNORECASE)
 LONGEST_CONTEXT = 2_000
 GUIDANCE = """The tasks come from Spec Kit's {}.
 Read the spec.md and plan.md beside it, if the repository has them.
@@ -38,6 +40,8 @@ def read(outline: Outline) -> Draft:
     source = "/".join(outline.path.absolute().parts[-3:])
     goal = paragraphs(re.sub(r"(?i)^tasks:\s*", "", title), GUIDANCE.format(source))
     draft = Draft(outline.path, "Spec Kit tasks", goal, items)
+    if unclear := [n + 1 for n in _about_dependencies(outline.sections) if not order.obey(outline.lines[n])]:
+        draft.notes.append(f"These lines state no clear order, so they are not followed: {some(unclear)}.")
     if stray := [box.lines.start + 1 for box in boxes if box.mark == "open" and not TASK.fullmatch(box.text)]:
         draft.notes.append(f"These lines have no id such as T001, so they are not built: {some(stray)}.")
     return draft
@@ -52,6 +56,16 @@ def _phases(sections: list[Section]) -> list[list[Section]]:
     return [phase for phase in phases if any(map(_tasks, phase))]
 
 
+def _about_dependencies(sections: list[Section]) -> Iterator[int]:
+    """The lines under such a heading, and under its subheadings."""
+    level = None
+    for section in sections:
+        if level is None or section.level <= level:
+            level = section.level if DEPENDENCIES.match(section.title) and not _tasks(section) else None
+        if level is not None and not _tasks(section):
+            yield from range(section.start, section.end)
+
+
 class Order:
     """Gives each open task what it has to wait for."""
 
@@ -62,6 +76,8 @@ class Order:
         """The last tasks of the phases that every story builds on."""
         self.stories: dict[str, list[str]] = {}
         """The last tasks of each story since then."""
+        self.open: dict[str, list[Item]] = {}
+        """What is left to build of each task and story, by its name."""
 
     def add(self, phase: list[Section]) -> list[Item]:
         story = next((found[1] or found[2] for found in STORY.finditer(phase[0].title)), None)
@@ -74,18 +90,41 @@ class Order:
                 made = [self._item(box, found, context, last) for box, found in step]
                 last = [item.id for item in made if item.mark == "open"] or last
                 items += made
+        for item in (item for item in items if item.mark == "open"):
+            for name in (item.id, f"US{story}"):
+                self.open.setdefault(name, []).append(item)
         if story:
             self.stories[story] = last
         else:
             self.shared, self.stories = last, {}
         return items
 
+    def obey(self, line: str) -> bool:
+        """Add the needs that a line of the section on dependencies states, if it is clear."""
+        pairs = orderings(line, self._names)
+        for earlier, later in pairs or ():
+            needs = {item.id: None for name in earlier for item in self.open.get(name, ())}
+            for item in (item for name in later for item in self.open.get(name, ())):
+                self.needs += len(needs)
+                require_few(self.outline.path, 0, self.needs)
+                item.needs += [need for need in needs if need != item.id and need not in item.needs]
+        return pairs is not None
+
+    def _names(self, text: str) -> list[str]:
+        """Its tasks, or else its stories."""
+        tasks = list(dict.fromkeys(islice(self._spanned(text), MOST_NEEDS + 2)))
+        return tasks or list({f"US{found[1] or found[2]}": None for found in STORY.finditer(text)})
+
     def _context(self, section: Section) -> str:
         return self.outline.prose(section)[:LONGEST_CONTEXT].removesuffix("---")
 
     def _item(self, box: Box, found: re.Match[str], context: str, last: Sequence[str]) -> Item:
         name, brief = _id(found[1]), self.outline.brief(box, found[3])
-        named = (each for each in islice(self._named(brief), MOST_NEEDS + 2) if each != name)
+        named = (
+            each
+            for each in islice(self._spanned("; ".join(DEPENDS.findall(brief))), MOST_NEEDS + 2)
+            if each != name
+        )
         needs = [*last, *named] if box.mark == "open" else []
         self.needs += len(needs)
         require_few(self.outline.path, 0, self.needs)
@@ -94,8 +133,8 @@ class Order:
             name, title, paragraphs(brief, context and f"It is a part of:\n{context}"), box.mark, needs
         )
 
-    def _named(self, text: str) -> Iterator[str]:
-        for first, last in (span for clause in DEPENDS.findall(text) for span in SPAN.findall(clause)):
+    def _spanned(self, text: str) -> Iterator[str]:
+        for first, last in SPAN.findall(text):
             low, high = _id(first), _id(last or first)
             yield from (low, *self.ids[bisect_left(self.ids, low) : bisect_right(self.ids, high)], high)
 
