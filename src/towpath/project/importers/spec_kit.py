@@ -3,12 +3,11 @@
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
-from itertools import groupby, islice
+from itertools import groupby
 
 from towpath.project.importers.draft import Draft, Item, paragraphs, require_few, some
 from towpath.project.importers.outline import Box, Outline, Section
 from towpath.project.importers.prose_order import orderings
-from towpath.project.plans import MOST_NEEDS
 
 ID = r"T\d{3,6}[a-z]?\b"
 TASK = re.compile(rf"[*`\[]*({ID})[*`\]:.]*((?:\s*[*`]*\[(?:P|US\d+)\][*`]*)*)\s*(.*)", re.I | re.S)
@@ -103,16 +102,15 @@ class Order:
         """Add the needs that a line of the section on dependencies states, if it is clear."""
         pairs = orderings(line, self._names)
         for earlier, later in pairs or ():
-            needs = {item.id: None for name in earlier for item in self.open.get(name, ())}
+            needs = [item.id for name in earlier for item in self.open.get(name, ())]
             for item in (item for name in later for item in self.open.get(name, ())):
-                self.needs += len(needs)
-                require_few(self.outline.path, 0, self.needs)
-                item.needs += [need for need in needs if need != item.id and need not in item.needs]
+                self._count(len(needs))
+                item.needs = [*item.needs, *(need for need in needs if need != item.id)]
         return pairs is not None
 
     def _names(self, text: str) -> list[str]:
         """Its tasks, or else its stories."""
-        tasks = list(dict.fromkeys(islice(self._spanned(text), MOST_NEEDS + 2)))
+        tasks = list(dict.fromkeys(self._spanned(text)))
         return tasks or list({f"US{found[1] or found[2]}": None for found in STORY.finditer(text)})
 
     def _context(self, section: Section) -> str:
@@ -120,14 +118,9 @@ class Order:
 
     def _item(self, box: Box, found: re.Match[str], context: str, last: Sequence[str]) -> Item:
         name, brief = _id(found[1]), self.outline.brief(box, found[3])
-        named = (
-            each
-            for each in islice(self._spanned("; ".join(DEPENDS.findall(brief))), MOST_NEEDS + 2)
-            if each != name
-        )
+        named = (each for each in self._spanned("; ".join(DEPENDS.findall(brief))) if each != name)
         needs = [*last, *named] if box.mark == "open" else []
-        self.needs += len(needs)
-        require_few(self.outline.path, 0, self.needs)
+        self._count(len(last) if box.mark == "open" else 0)
         title = re.sub(r"(?i)\(depends[^()]*\)", "", found[3]).strip() or name
         return Item(
             name, title, paragraphs(brief, context and f"It is a part of:\n{context}"), box.mark, needs
@@ -136,7 +129,13 @@ class Order:
     def _spanned(self, text: str) -> Iterator[str]:
         for first, last in SPAN.findall(text):
             low, high = _id(first), _id(last or first)
-            yield from (low, *self.ids[bisect_left(self.ids, low) : bisect_right(self.ids, high)], high)
+            between = self.ids[bisect_left(self.ids, low) : bisect_right(self.ids, high)]
+            self._count(len(between))
+            yield from (low, *between, high)
+
+    def _count(self, needs: int) -> None:
+        self.needs += needs
+        require_few(self.outline.path, 0, self.needs)
 
 
 def _tasks(section: Section) -> list[tuple[Box, re.Match[str]]]:
