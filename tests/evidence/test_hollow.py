@@ -83,5 +83,6 @@ def test_an_import_failure_stands_only_alone(sample, name):
 )
 def test_failures_inside_a_test(tmp_path, statement, expected):
     (tmp_path / "test_a.py").write_text(f"import json\ndef test_a():\n    {statement}\n")
-    run = subprocess.run([sys.executable, "-m", "pytest"], cwd=tmp_path, capture_output=True, text=True)
+    command = [sys.executable, "-m", "pytest"]
+    run = subprocess.run(command, cwd=tmp_path, env={}, capture_output=True, text=True)
     assert import_failure(run.stdout) is expected

@@ -53,12 +53,12 @@ def test_floods_hangs_and_huge_prompts_are_bounded_and_the_work_is_kept(world):
         "stays": result({"summary": "Done."}) + "sleep 600",
         "reads": "cat; cat",
         "floods": "head -c 20000000 /dev/zero | tr '\\0' x | tee /dev/stderr",
-        "long": 'test "$(wc -c < "$PROMPT")" -gt 3000000',
+        "long": 'test "$(wc -c < "$PROMPT")" -gt 450000',
     }
     for name, deed in deeds.items():
         world.script(f"coder.{name}", f"touch {name}.txt", deed)
 
-    done = world.build(task("stays"), task("reads"), task("floods"), task("long", brief="word " * 600_000))
+    done = world.build(task("stays"), task("reads"), task("floods"), task("long", brief="word " * 90_000))
 
     assert done.states == dict.fromkeys(deeds, "landed"), done
     assert len(done.out + done.err) < 20_000

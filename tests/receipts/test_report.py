@@ -134,7 +134,7 @@ def test_a_run_that_never_got_a_plan_has_a_report(world):
     world.project().towpath("run", "Do something")
 
     for form in both(world):
-        assert "no usable plan" in form.text
+        assert "no usable result" in form.text
 
 
 def test_the_timeline_cuts_out_pauses_and_keeps_overlaps_apart():

@@ -119,8 +119,8 @@ def test_a_confined_job_ends_whole_and_is_asked_first(machine, stopped):
     held, prompt = machine.cell.workspace / "held", machine.put(machine.state / "prompt", "hello\n")
     os.mkfifo(held)
     reader = os.open(held, os.O_RDONLY | os.O_NONBLOCK)
-    script = 'exec 3> held; setsid sleep 60 & trap "sleep 0.1; echo saved; exit" TERM; cat /dev/stdin; $1'
-    argv, env = machine.prepare(script, "wait" if stopped else "true")
+    script = 'exec 3> held; setsid sleep 60 & trap "sleep 0.1; echo saved; exit" TERM; cat /dev/stdin'
+    argv, env = machine.prepare(script + "; while true; do sleep 0.05; done" * stopped)
     job = Process(machine.state / "job")
     job.start(Spec(argv, machine.cell.workspace, env, stdin=str(prompt), seconds=30))
     if stopped:
