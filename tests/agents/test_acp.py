@@ -3,10 +3,12 @@
 import msgspec
 import pytest
 
+from support.long import only_long
 from support.model_server import Result
 from towpath.model.config import Agent
 
 
+@only_long
 def test_an_unknown_agent_in_a_workspace_that_shadows_our_modules(owner_of, tmp_path):
     owner = owner_of("opencode")
     config = owner.home / ".config/opencode"

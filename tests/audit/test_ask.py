@@ -1,3 +1,4 @@
+from support.long import only_long
 from support.night import at_first, code
 from support.thinker import think
 from support.world import awaits, costs, eventually, result, task
@@ -64,6 +65,7 @@ def test_an_answer_cites_the_code_and_the_record_changes_nothing_and_threads_onl
     assert [each["id"] for each in ask(shop, "--thread", "q3").json["exchanges"]] == ["q1", "q3"]
 
 
+@only_long
 def test_questions_share_the_runs_ceiling_and_a_cancelled_run_takes_no_change(shop):
     shop.script("coder", costs(1))
     shop.script("adviser", result(change("build")))
@@ -77,6 +79,7 @@ def test_questions_share_the_runs_ceiling_and_a_cancelled_run_takes_no_change(sh
     assert (done.status, done.json["change"]) == (0, None)
 
 
+@only_long
 def test_a_live_build_lends_only_free_money_and_cannot_end_before_it_weighs_each_change(shop):
     shop.script("coder.one", awaits("code"), "echo one > one.txt")
     shop.script("adviser", awaits("answer"), costs(0.5), result(change("build")))
@@ -101,6 +104,7 @@ def test_a_live_build_lends_only_free_money_and_cannot_end_before_it_weighs_each
     assert [each["standing"] for each in ask(shop).json["exchanges"]] == ["declined", "taken up"]
 
 
+@only_long
 def test_a_plan_that_waits_for_approval_is_made_again(shop):
     first, second = ({"task": [task(name, review="none") for name in names]} for names in ("ab", "x"))
     shop.script("planner", f'if grep -q 9000 "$PROMPT"; then {result(second)} else {result(first)} fi')

@@ -1,5 +1,6 @@
 import pytest
 
+from support.long import only_long
 from support.repos import commit
 from support.thinker import think
 from support.world import costs, result, task, writes
@@ -167,6 +168,7 @@ def test_a_fix_is_offered_to_the_planner_and_checked_again_but_never_unasked_in_
         ("fix-code", "Port 8080.\n", {"outcome": "agrees", "quote": "Port 8080", "evidence": [PORT_LINE]}),
     ],
 )
+@only_long
 def test_a_fix_that_is_not_borne_out_stays_queued_and_blocks_nothing(shop, ruling, readme_now, check):
     name = queue(shop, ruling)
     shop.script("coder", writes({"README.md": readme_now}))

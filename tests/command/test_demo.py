@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from support.long import then_long
 from support.world import Done
 
 PROJECT = Path(__file__).parents[2]
@@ -33,7 +34,7 @@ def as_git_url(_):
     return f"git+{PROJECT.as_uri()}"
 
 
-@pytest.mark.parametrize("source", [as_wheel, as_git_url])
+@pytest.mark.parametrize("source", then_long([as_wheel], as_git_url))
 def test_it_runs_the_demo_when_installed_outside_the_checkout(world, source):
     venv = world.root / "a venv"
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", venv], check=True)

@@ -5,6 +5,7 @@ import subprocess
 
 import pytest
 
+from support.long import only_long
 from support.model_server import ModelServer
 from support.night import code
 from support.programs import KEY, set_up
@@ -114,6 +115,7 @@ def test_outside_a_repository_the_machine_alone_is_judged(world):
     )
 
 
+@only_long
 def test_each_real_agent_has_its_version_and_login_named_and_nothing_is_spent(world):
     keys = {
         "claude": "ANTHROPIC_API_KEY",

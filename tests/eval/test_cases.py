@@ -4,6 +4,7 @@ import msgspec
 import pytest
 import tomlkit
 
+from support.long import only_long
 from support.loops import loop
 from support.repos import git
 from support.world import result, task, writes
@@ -40,6 +41,7 @@ def test_a_review_blocks_by_a_finding_or_by_an_edit_that_it_does_not_accept():
     assert [REVIEW.verdict(case, review) for review in reviews] == ["approve", "block", "block", "block"]
 
 
+@only_long
 def test_a_saved_review_is_asked_again_word_for_word_in_a_clone(world):
     world.project({"old.txt": "Old.\n", "kept.txt": "Kept.\n"})
     odd = '\n"""Café\\n\r\n\x1b[0m\t"'

@@ -5,6 +5,7 @@ import subprocess
 from pathlib import Path
 
 from support import thinker
+from support.long import only_long
 from support.world import awaits, eventually, task
 
 DOCS = Path(__file__).parents[2] / "docs"
@@ -94,6 +95,7 @@ def test_a_turn_is_handed_out_once_and_settled_once(host):
     assert not list(world.state.glob("*/runs/*/jobs/*"))
 
 
+@only_long
 def test_a_bad_answer_leaves_the_turn_open_and_giving_up_is_no_approval(host):
     world = host.world
     host.begin("a")
@@ -140,6 +142,7 @@ def test_a_host_shares_a_run_with_another_agent_and_outlives_its_driver(host):
     assert world.turns == ["reviewer.a.1"]
 
 
+@only_long
 def test_a_tool_call_is_kept_for_the_next_driver_and_a_deleted_workspace_is_made_again(host):
     assert code(host.world.towpath("team", "Greet", "--json")) == (4, "host_turn")
     assert code(host.world.towpath("ask", "Why?", "--json")) == (3, "host_is_adviser")

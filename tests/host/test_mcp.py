@@ -3,6 +3,7 @@ import subprocess
 
 import pytest
 
+from support.long import only_long
 from support.world import task
 
 
@@ -46,6 +47,7 @@ def test_an_agent_takes_turns_and_answers_but_cannot_settle_what_is_reserved(hos
     assert run in use("report")["markdown"]
 
 
+@only_long
 def test_every_other_tool_reaches_its_command_and_bad_calls_are_answers(host, use):
     assert use("runs")["runs"] == []
     for name, arguments in {"resume": {}, "cancel": {}, "retry": {"task": "a"}}.items():

@@ -3,6 +3,7 @@ from pathlib import Path
 import pytest
 
 from support.github_server import HOST, GitHubServer
+from support.long import only_long
 from support.world import result, task
 
 SAMPLES = Path(__file__).parent / "samples"
@@ -54,6 +55,7 @@ def dry_run(world, source):
     return world.towpath("run", "--from", source, "--dry-run", "--json")
 
 
+@only_long
 def test_an_issue_has_short_names_needs_no_write_access_and_yields_to_a_file(world, github):
     for source in ("1", "acme/shop#1"):
         assert dry_run(world, source).json["goal"].startswith("Export as CSV")

@@ -92,6 +92,7 @@ def test_what_the_owner_asked_for_or_already_had_is_no_draft(world):
     assert (done.status, len(done.tasks)) == (0, 1), done
 
 
+@only_long
 def test_no_judge_is_paid_while_a_draft_holds_and_a_cancel_lists_it(world):
     drafting(world)
     world.script("coder.round-2", awaits("never"))

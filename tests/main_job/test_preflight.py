@@ -6,6 +6,7 @@ import venv
 
 import pytest
 
+from support.long import only_long
 from support.repos import commit, write
 from support.world import eventually, result, task, writes
 
@@ -88,6 +89,7 @@ def test_a_faulty_config_is_not_quoted_with_a_notifiers_password(world, line):
     assert (done.status, "tgram://" in done.err, "SECRET" in done.out + done.err) == (2, True, False)
 
 
+@only_long
 def test_a_green_base_is_checked_once_until_its_files_or_commands_change(world):
     runs = world.shared / "runs"
     count = f"test -e a.txt || echo >> {runs}"
@@ -128,6 +130,7 @@ def test_services_that_return_run_once_and_outside_the_sandbox(world):
     assert [world.build(task("a"), task("b")).status, world.resume().status, lines(started)] == [0, 0, 1]
 
 
+@only_long
 def test_services_in_the_foreground_get_time_to_start_and_end_with_the_driver(world):
     up = world.shared / "up"
     serve = f"trap 'rm {up}; exit' TERM; sleep 1.8; touch {up}; sleep 600 & wait"

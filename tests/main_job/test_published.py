@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from support.long import only_long
 from support.repos import commit, make_repo, write
 from support.world import task, writes
 
@@ -44,6 +45,7 @@ def assert_landed(world, done, attempts):
     assert world.git("rev-list", "--count", f"main..{done.json['branch']}") == "3"
 
 
+@only_long
 def test_a_python_package(world, unpack):
     unpack(
         sys.executable, "-m", "pip", "download", "--no-deps", "--no-binary=inflection", "inflection==0.5.1"

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from support.long import then_long
+from support.long import only_long, then_long
 from support.model_server import Error, Result, Shell, UsageLimit, steps
 from support.programs import KINDS
 from support.repos import write
@@ -111,7 +111,7 @@ bubblewrap.Bubblewrap.probe = landlock.Landlock.probe = lambda *_: None"""
 
 
 @vendors
-@pytest.mark.parametrize(("status", "failure"), [(429, "limit"), (500, "server")])
+@pytest.mark.parametrize(("status", "failure"), then_long([(429, "limit")], (500, "server")))
 def test_a_rate_limit_or_a_500_is_waited_out_and_spends_no_attempt(world, install, kind, status, failure):
     def script(request):
         return roles()(request) if world.events("AgentParked") else Error(status)
@@ -125,6 +125,7 @@ def test_a_rate_limit_or_a_500_is_waited_out_and_spends_no_attempt(world, instal
 
 
 @pytest.mark.parametrize(("first", "second"), [("claude", "codex"), ("codex", "claude")])
+@only_long
 def test_a_fallback_takes_over_at_a_limit(world, install, first, second):
     install(first, steps(UsageLimit(resets_at=4_000_000_000)))
     install(second, roles())
@@ -149,6 +150,7 @@ def test_a_401_is_refused_at_once_and_the_run_resumes(world, install, kind):
     assert world.resume().states == {"a": "landed"}
 
 
+@only_long
 def test_claude_goes_on_when_its_slice_is_used_up(world, install):
     def coder(request):
         name = "small" if "Build small." in request.prompt else "large"

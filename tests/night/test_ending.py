@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+from support.long import only_long
 from support.night import HANGS, WORK, at_first, code, jobs, kill, leases, live, reached, recorded
 from support.world import awaits, eventually, task
 
@@ -32,6 +33,7 @@ def test_ctrl_c_stops_the_children_keeps_their_work_and_exits_130(world):
     assert done.tasks["a"]["attempts"] == 1
 
 
+@only_long
 def test_ctrl_c_at_every_step_blames_no_task(world):
     world.project(commands={"test": "sleep 0.05", "lint": "true"})
     driver, interruptions = live(world, task("a"), task("b", needs=["a"]), task("c")), 0

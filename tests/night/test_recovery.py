@@ -5,6 +5,7 @@ import time
 
 import pytest
 
+from support.long import only_long
 from support.night import HANGS, REJECTS, WORK, at_first, code, fails, kill, leases, live, recorded
 from support.world import eventually, result, task
 
@@ -37,6 +38,7 @@ def test_each_kind_of_failure_is_retried_without_spending_an_attempt(world):
     assert "Your last result was refused" in world.prompt("coder.malformed.1", 2)
 
 
+@only_long
 def test_the_same_failure_is_not_met_a_third_time_and_a_changing_one_is_bounded_across_kills(world):
     world.project().script("coder.same", "exit 9")
     world.script("coder.varied", 'exit "$NTH"')

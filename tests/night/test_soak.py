@@ -22,7 +22,7 @@ def mishap(chance):
     return at_first(MISHAPS[name]) if name else ""
 
 
-@pytest.mark.parametrize("seed", range(50 if LONG else 2))
+@pytest.mark.parametrize("seed", range(50 if LONG else 1))
 def test_a_night_needs_no_person_but_for_what_is_reserved(world, seed, record_property):
     chance, names = random.Random(seed), [f"t{number}" for number in range(20)]
     reserved, others = chance.sample(names[6:], 2), chance.sample(names, 3)

@@ -2,6 +2,7 @@ import random
 
 import pytest
 
+from support.long import only_long
 from support.night import (
     APPROVES,
     HANGS,
@@ -146,6 +147,7 @@ def test_undo_refuses_work_that_was_pushed(world):
     assert "a.txt" in world.files(branch)
 
 
+@only_long
 def test_undoing_the_plan_plans_again_from_nothing(world):
     plans = (result({"task": [task(name) for name in names]}) for names in ("abc", "az"))
     world.project().script("planner", at_first(next(plans) + "exit"), next(plans))
@@ -169,7 +171,7 @@ def test_retry_asks_again_for_a_review_that_was_lost_but_not_for_the_code(world)
     assert world.turns == ["coder.a.1", *["reviewer.a.1"] * 3]
 
 
-@pytest.mark.parametrize("seed", range(30 if LONG else 2))
+@pytest.mark.parametrize("seed", range(30 if LONG else 1))
 def test_commands_at_random_moments_leave_the_branch_as_the_journal_says(world, seed):
     chance = random.Random(seed)
     world.project().script("coder", "sleep 0.3", 'echo "$NTH" >> "$TOWPATH_TASK.txt"')

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from support.long import only_long
 from support.night import WORK, code, kill, live, reached
 from support.programme import GOAL, milestone, program, roadmap
 from support.world import awaits, costs, result, task, writes
@@ -86,6 +87,7 @@ def test_a_step_over_the_cap_needs_the_owner_and_a_quote_over_the_budget_stops_t
     assert (done.status, done.json["spent_usd"], bill(world)) == (0, 0.2, ["key"]), done
 
 
+@only_long
 def test_each_milestone_is_quoted_on_its_own_code_before_its_plan_is_approved(world):
     settings = {"commands": {}, "plan_review": {"lanes": []}, "decisions": {"plan": "ask"}}
     program(project(world, tables=settings))

@@ -1,6 +1,7 @@
 from pathlib import Path
 
 from support.closer import close
+from support.long import only_long
 from support.night import at_first
 from support.programme import GOAL, milestone, program, roadmap
 from support.thinker import plan, think
@@ -40,6 +41,7 @@ def test_the_standard_lane_reviews_revises_and_builds(world):
     assert world.towpath("plan", "revise", file, "--json").json["error"]["code"] == "plan_adopted"
 
 
+@only_long
 def test_a_milestone_that_is_planned_again_keeps_its_answers_and_obligations(world):
     world.repo.mkdir()
     asks = dict.fromkeys(("define", "roadmap"), "recommended")

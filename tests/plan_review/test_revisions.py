@@ -2,6 +2,7 @@ import json
 import re
 from pathlib import Path
 
+from support.long import only_long
 from support.night import code, recorded
 from support.voices import both, decision_on, finding, outcomes
 from support.world import awaits, eventually, result, task
@@ -123,6 +124,7 @@ def test_the_turns_that_each_change_reruns(desk):
     assert "is still owed, as api is unchanged" in done.err
 
 
+@only_long
 def test_a_dry_run_and_a_comment_change_nothing_and_an_override_lasts(desk):
     assert desk.review("--unattended", "--design", "off").status == 0
     desk.voices.new_turns()
@@ -181,6 +183,7 @@ def test_a_waiting_driver_takes_up_a_revision_whose_repeats_fold_only_by_link_an
     assert desk.voices.new_turns() == sorted([*both(1, *PLAIN), *both(2, *PLAIN)])
 
 
+@only_long
 def test_a_markdown_plan_is_redrafted_and_exported_as_tasks(desk):
     world, text = desk.world, "# Notes\n\n## Storage\n\nUse postgres.\n\n## Search\n\nScan them all.\n"
     desk.file = world.repo / "PLAN.md"

@@ -3,6 +3,7 @@ import json
 import pytest
 
 from support.closer import close, judged
+from support.long import only_long
 from support.night import APPROVES, REJECTS, at_first
 from support.programme import by_words
 from support.repos import commit
@@ -34,6 +35,7 @@ def test_fresh_evidence_costs_no_turn_and_no_check(world):
     assert "1 of 1 criteria met" in world.towpath("report").out
 
 
+@only_long
 def test_what_later_work_broke_is_patched_once_the_owner_agrees(world):
     world.project().script("coder", writes({"a.txt": "a\n"}))
     world.script("coder.b", writes({"a.txt": None, "b.txt": "b\n"}))
@@ -179,6 +181,7 @@ def test_a_standard_run_is_archived_beside_its_receipts_and_teaches_the_next(wor
     ]
 
 
+@only_long
 def test_lessons_are_of_repeated_failures_and_are_capped(world):
     world.project(limits={"attempts": 2})
     finding = {"kind": "correctness", "title": "Wrong. " * 200, "path": "FILE"}

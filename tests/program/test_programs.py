@@ -1,6 +1,7 @@
 import json
 from collections import Counter
 
+from support.long import only_long
 from support.night import code, kill
 from support.programme import GOAL, by_words, charter, feature, milestone, program, roadmap, verdict
 from support.world import eventually, result, writes
@@ -85,6 +86,7 @@ def test_three_milestones_from_an_empty_folder_killed_in_every_phase(world):
     assert (world.resume().status, roles(world)) == (0, turns)
 
 
+@only_long
 def test_a_stale_plan_is_made_again_and_what_has_closed_stays(world):
     program(world.project({"notes.txt": "A project.\n"}, **NO_VOICES))
     world.script("roadmap", result(roadmap("book", milestone("list", covers=["list", "cancel"]))))
@@ -112,6 +114,7 @@ def test_a_stale_plan_is_made_again_and_what_has_closed_stays(world):
     assert "In archive/001-can-book, intent.md was altered." in world.towpath("verify", "--json").json["gaps"]
 
 
+@only_long
 def test_an_abandoned_milestone_is_archived_and_the_rest_sliced_again(world):
     in_an_empty_folder(world, limits={"parallel": 1}, **NO_VOICES)
     prepend(world, "final_reviewer", by_words({"`list` answers.": result(verdict("list", "unverifiable"))}))

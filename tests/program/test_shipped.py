@@ -3,6 +3,7 @@ import subprocess
 import pytest
 
 from support.github_server import GitHubServer
+from support.long import only_long
 from support.night import code
 from support.programme import GOAL, feature, milestone, program, roadmap
 from support.world import result, writes
@@ -51,6 +52,7 @@ def test_each_milestone_has_its_own_pull_request_and_the_next_builds_from_the_ta
     assert hosted.git("for-each-ref", f"refs/towpath/{name}-m1/receipts")
 
 
+@only_long
 def test_direct_merges_need_nobody_and_each_is_stamped_signed_and_held_to_the_earlier_tests(world, hosted):
     world.configure(**SETTINGS | {"ship": {"stamp": {"version": ["package.json"]}}})
     subprocess.run(["ssh-keygen", "-qt", "ed25519", "-N", "", "-f", key := world.root / "key"], check=True)
@@ -69,6 +71,7 @@ def test_direct_merges_need_nobody_and_each_is_stamped_signed_and_held_to_the_ea
     assert (world.resume().status, world.towpath("verify").status) == (0, 0)
 
 
+@only_long
 def test_abandoning_disarms_the_pull_request(world, hosted):
     hosted.ruleset = ["ci"]
     world.configure(commands={}, ship={"poll_seconds": 0.05, "wait_seconds": 0}, plan_review={"lanes": []})

@@ -2,6 +2,7 @@ import fcntl
 
 import pytest
 
+from support.long import only_long
 from support.repos import commit, make_repo, write
 from support.world import eventually, task
 
@@ -65,6 +66,7 @@ def test_a_lock_that_a_killed_git_left_does_not_lose_the_record(world, two_tasks
     assert "dossier.json" in world.files(ref)
 
 
+@only_long
 def test_commits_are_covered_by_their_content_and_not_by_their_ids(world, two_tasks, clone):
     other = clone(two_tasks)
     other.git("switch", "-q", other.branch)
@@ -165,6 +167,7 @@ def test_a_flaky_check_is_covered_by_its_repeat(world, clone):
     assert "Flaky" in world.towpath("report").out
 
 
+@only_long
 def test_after_undo_a_scoped_receipt_does_not_stand_in_for_the_head(world, clone):
     world.project(commands={"test": "true", "test_scoped": "true {paths}"})
     done = world.build(task("a"), task("b", needs=["a"]))
@@ -178,6 +181,7 @@ def test_after_undo_a_scoped_receipt_does_not_stand_in_for_the_head(world, clone
     assert clone(done).verify().json == undone.json
 
 
+@only_long
 def test_after_undo_a_rebuilt_commit_is_not_covered_until_it_is_checked(world):
     world.project(limits={"parallel": 1}).build(task("a"), task("b"))
     first = world.towpath("verify", "--json").json["commits"][0]["tasks"][0]
@@ -189,6 +193,7 @@ def test_after_undo_a_rebuilt_commit_is_not_covered_until_it_is_checked(world):
     assert world.towpath("verify").status == 0
 
 
+@only_long
 def test_the_owners_commit_is_shown_as_theirs_once_adopted(world, two_tasks):
     world.git("switch", "-q", two_tasks.json["branch"])
     commit(world.repo, {"mine.txt": "x"}, "My own")

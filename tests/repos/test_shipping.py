@@ -1,6 +1,7 @@
 import pytest
 
 from support.github_server import GitHubServer
+from support.long import only_long
 from support.repos import git
 from support.world import task
 
@@ -46,6 +47,7 @@ def test_each_gets_one_pull_request_and_a_partial_failure_is_resumed(world, gith
     assert world.towpath("verify", cwd=clone).status == 0
 
 
+@only_long
 def test_nothing_is_merged_before_what_it_needs_and_a_fix_goes_to_its_own_repository(world, hosted):
     api, web = hosted
     api.required = web.required = ["ci"]

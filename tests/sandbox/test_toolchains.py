@@ -12,6 +12,8 @@ from pathlib import Path
 
 import pytest
 
+from support.long import only_long
+
 
 @pytest.fixture
 def registry():
@@ -83,6 +85,7 @@ def test_npm(owner, registry):
     assert (owner.cell.caches / "npm/_cacache").is_dir()
 
 
+@only_long
 def test_pip_and_the_user_site(owner, registry):
     url, pages = registry
     with zipfile.ZipFile(buffer := io.BytesIO(), "w") as wheel:

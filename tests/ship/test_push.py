@@ -2,6 +2,7 @@ import subprocess
 
 import pytest
 
+from support.long import only_long
 from support.repos import commit, git, isolate, make_repo, write
 from support.world import task, writes
 from towpath.git import Repository
@@ -134,6 +135,7 @@ def test_a_moved_target_is_merged_checked_and_signed(world, host, tmp_path):
     assert ship(world).json["head"] == head
 
 
+@only_long
 def test_a_conflict_is_a_decision_and_published_work_is_reverted_to_resolve_it(world, host):
     hosted = host({"shared.txt": "old\n"})
     world.script("coder.a", writes({"shared.txt": "ours\n"}))
@@ -159,6 +161,7 @@ def test_a_clean_merge_that_fails_the_checks_gets_a_task(world, host):
     assert {"a.txt", "theirs.txt", "glue.txt"} <= world.files(hosted.tip(done.json["branch"]))
 
 
+@only_long
 def test_undo_reverts_what_is_published_and_commits_pushed_by_others_are_kept(world, host):
     hosted = host()
     first = world.build(task("a"), task("b"), flags=("--ship", "push")).json

@@ -1,3 +1,4 @@
+from support.long import only_long
 from support.world import costs, eventually, result, task
 
 PR = ("--ship", "pr")
@@ -64,6 +65,7 @@ def test_a_failed_job_is_mended_and_health_is_checked_after_the_merge(world, git
     assert failures == ["github_unavailable", "ci_failed", "unhealthy"]
 
 
+@only_long
 def test_fixes_stay_within_the_budget_and_the_attempts(world, host):
     hosted = host(limits={"attempts": 1})
     world.script("coder", 'echo > "$TOWPATH_TASK.txt"', costs(1))

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from support import thinker as given
+from support.long import only_long
 from support.repos import write
 from support.thinker import think
 from support.world import awaits, result, task
@@ -171,6 +172,7 @@ def test_the_owner_is_asked_once_and_approves_the_intent_and_the_plan(world):
     assert roles(world) == ["inspector", *["definer"] * 4, "researcher", "decider", "planner"]
 
 
+@only_long
 def test_a_result_refused_twice_goes_to_the_owner_and_research_and_decide_hear_a_discussion(world):
     sides = [
         given.discovery(claim=claim, disputed=True) for claim in ("A file will do.", "It needs a server.")

@@ -4,6 +4,7 @@ from itertools import product
 
 import pytest
 
+from support.long import only_long
 from support.night import code
 from support.repos import commit, write
 from support.world import eventually
@@ -37,6 +38,7 @@ def test_every_combination_of_floor_pin_switch_and_offline(host, world, pinned, 
     assert (host.clone / "NOTES").read_text() == "edited\n"
 
 
+@only_long
 def test_it_is_opt_in_by_the_config_or_the_variable(host, world):
     host.link().release("1.1.0")
     version, notes = version_and_notes(host, host.run())

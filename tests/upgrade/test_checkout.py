@@ -2,6 +2,7 @@
 
 import pytest
 
+from support.long import only_long
 from support.night import WORK, code
 from support.repos import commit, write
 from support.world import awaits, eventually
@@ -53,6 +54,7 @@ def test_a_file_in_the_way_is_never_overwritten_and_the_commands_stash_it(host, 
     assert "+mine" in host.git("stash", "show", "--include-untracked", "--patch")
 
 
+@only_long
 def test_a_pin_holds_until_a_branch_is_followed_again(host):
     host.link().release("1.1.0")
     host.release("1.2.0")

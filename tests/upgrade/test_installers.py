@@ -3,6 +3,7 @@
 import shlex
 import shutil
 
+from support.long import only_long
 from support.night import code
 from support.repos import commit
 
@@ -13,6 +14,7 @@ def upgraded(host, *args):
     return done.json["doctor"]["towpath"], done.json["changed"], done.json["pinned"]
 
 
+@only_long
 def test_pip_from_a_git_url_takes_a_new_commit_of_the_same_version(host):
     host.paste(f"{host.python} -m pip install git+{host.url}")
     same_version = commit(host.origin, {"NOTES": "new\n"})
@@ -22,6 +24,7 @@ def test_pip_from_a_git_url_takes_a_new_commit_of_the_same_version(host):
     assert code(host.upgrade()) == (3, "upgrade_unreachable")
 
 
+@only_long
 def test_an_install_that_failed_leaves_the_old_version_and_is_made_again(host):
     host.paste(f"uv pip install --python {host.python} {shlex.quote(str(host.clone))}")
     host.release("1.1.0")
@@ -45,6 +48,7 @@ def test_an_editable_install_is_made_again_when_its_pyproject_changes(host):
     assert host.python.with_name("tp").exists()
 
 
+@only_long
 def test_uv_tool(host):
     host.paste(f"UV_TOOL_DIR={host.root}/tools uv tool install git+{host.url}")
     host.use(host.root / "tools/towpath")

@@ -7,6 +7,7 @@ import pytest
 from apprise.plugins.slack import NotifySlack
 from apprise.plugins.telegram import NotifyTelegram
 
+from support.long import only_long
 from support.world import eventually, result, task
 from towpath.notices import apprise_job
 
@@ -61,6 +62,7 @@ def test_slack_gets_no_mention_and_no_disguised_link(send, options):
     assert "<!channel> <@U1> @here" in visible(html.unescape(text))
 
 
+@only_long
 def test_a_run_reaches_the_web_and_mail_and_one_failure_stops_neither(world, web, mail):
     to_mail = f"mailto://{mail.address}?from=towpath@example.invalid&to=owner@example.invalid"
     urls = [f"json://{web.address}/broken/SECRET", "$CHAT", to_mail, f"{to_mail}&format=html"]

@@ -1,6 +1,7 @@
 import os
 from pathlib import Path
 
+from support.long import only_long
 from support.world import awaits, eventually, task
 from towpath.engine.ledger import Ledger
 from towpath.runners.local import job_directory
@@ -31,6 +32,7 @@ def test_with_no_run_it_frees_and_makes_nothing(world):
     assert world.towpath("gc", "--days", "-1").status == 2
 
 
+@only_long
 def test_workspaces_go_at_once_and_transcripts_when_old_and_the_run_still_works(world, age):
     world.project(commands={"test": "echo thinking about b"}).script("coder", TALKS)
     world.build(task("a"), task("b"))

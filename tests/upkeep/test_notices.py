@@ -2,6 +2,7 @@ import os
 import pty
 import subprocess
 
+from support.long import only_long
 from support.world import awaits, costs, eventually, result, task
 
 QUESTION = {"text": "Which format?", "options": {"a": "CSV", "b": "TSV"}, "recommended": "b"}
@@ -107,6 +108,7 @@ def test_a_notice_goes_out_while_other_work_goes_on_and_once_across_a_kill(world
     assert len(world.events("NoticeSent")) == 1
 
 
+@only_long
 def test_reminders_come_at_growing_intervals_at_resume_and_under_wait(world, inbox, age):
     world.project(notices={"command": inbox.command}).script("coder.a", ASKS_ONCE)
     world.build(task("a"))

@@ -5,6 +5,7 @@ import random
 from pathlib import Path
 
 from support.keys import token
+from support.long import only_long
 from support.night import APPROVES, WORK, at_first, code
 from support.repos import git, make_repo
 from support.seats import answer, calls
@@ -112,6 +113,7 @@ def test_a_secret_in_the_history_is_not_sent(world, cluster):
     assert (git(cluster.hub, "for-each-ref"), world.turns) == ("", [])
 
 
+@only_long
 def test_a_worker_needs_a_clone_of_each_repository(world, cluster):
     web = make_repo(world.root / "web", {"index.html": "Hello\n"})
     listed = {"path": "../web", "commands": {"test": "! test -f page || cmp page ../api/serve.txt"}}

@@ -6,6 +6,7 @@ from contextlib import closing
 import pytest
 
 from support.cluster import Cluster, Temporal
+from support.long import only_long
 from support.night import LONG, code, kill, live
 from support.repos import git
 from support.seats import answer, calls
@@ -48,6 +49,7 @@ def test_a_restarted_run_adopts_its_job_and_so_does_a_restarted_worker(world, cl
     lands_paid_once(world, world.finish(driver))
 
 
+@only_long
 def test_the_job_of_a_worker_that_stays_away_goes_to_another(world, cluster):
     driver, worker = in_a_turn(world, cluster, grace_seconds=3)
     worker.kill()
@@ -100,6 +102,7 @@ def test_cancelling_stops_the_agent_and_keeps_its_work(world, cluster):
     assert world.git("show", f"{kept}:a.txt") == "one"
 
 
+@only_long
 def test_work_that_a_worker_could_not_push_is_not_paid_for_again(world, cluster):
     driver, worker = in_a_turn(world, cluster)
     git(worker.repo, "config", "remote.hub.pushurl", world.root / "nowhere")
