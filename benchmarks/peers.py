@@ -79,6 +79,18 @@ def step(build):
     return second - first
 
 
+def against_the_ideal(seed, graph, wall, target):
+    ideal, label = graph.with_no_overhead(), f"{len(graph.needs)} sleeping tasks, seed {seed}"
+    value = f"{wall / ideal:.3f}x ({wall:.1f} s against {ideal:.1f} s)"
+    row(f"{label}, against a simulation with no overhead", value, f"{target}x", wall <= target * ideal)
+
+
+def schedule():
+    seed = random.randrange(10_000)
+    graph = sleeping(seed, 32, (5, 30), reviewing=(2, 10))
+    against_the_ideal(seed, graph, ours(graph)[-1], 1.1)
+
+
 def sleeping_agents():
     """On graphs that are drawn afresh. The runs mostly sleep, so they share the machine, but start apart."""
     bernstein.install()
@@ -89,7 +101,5 @@ def sleeping_agents():
     runs += [partial(ours, graph, after=20 + 3 * place) for place, graph in enumerate(graphs.values())]
     brisk, paced, *walls = (times[-1] for times in at_once(*runs))
     for (seed, graph), wall in zip(graphs.items(), walls, strict=True):
-        ideal, label = graph.with_no_overhead(), f"{len(graph.needs)} sleeping tasks, seed {seed}"
-        value = f"{wall / ideal:.3f}x ({wall:.1f} s against {ideal:.1f} s)"
-        row(f"{label}, against a simulation with no overhead", value, "1.05x", wall <= 1.05 * ideal)
+        against_the_ideal(seed, graph, wall, 1.05)
     compare(f"12 sleeping tasks, seed {first}", walls[0], [brisk, paced], 2)

@@ -27,6 +27,7 @@ def script(name, *args):
 USUAL = {
     "killed": scale.killed,
     "overhead": scale.overhead,
+    "status": scale.status,
     "large": scale.large,
     "many": scale.many,
     "journal": scale.journal,
@@ -38,6 +39,7 @@ USUAL = {
 }
 """Bernstein comes last, since it holds its agents back for minutes after a high load."""
 OTHERS = {
+    "schedule": peers.schedule,
     "queue": merging.queue,
     "dashboard": partial(script, "dashboard"),
     "lanes": partial(script, "lanes"),

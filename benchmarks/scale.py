@@ -1,9 +1,13 @@
 """Towpath alone, with large inputs."""
 
 import os
+import statistics
+import subprocess
+import sys
 import threading
 import time
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from graphs import chain, independent
@@ -26,7 +30,22 @@ def cost_of_a_task(files, length):
 
 def overhead():
     one, each = cost_of_a_task(20, 30)
-    row("20 files: a whole run of one task; each further task", f"{one:.2f} s; {each:.3f} s")
+    row(
+        "20 files: a whole run of one task; each further task",
+        f"{one:.2f} s; {each:.3f} s",
+        "0.25 s",
+        each <= 0.25,
+    )
+
+
+def status():
+    with new_world() as world:
+        time_build(world.project(), independent(32).tasks())
+        commands = ([sys.executable, "-c", "pass"], [Path(sys.executable).with_name("towpath"), "status"])
+        start = partial(subprocess.run, cwd=world.repo, env=world.env, check=True, capture_output=True)
+        rounds = [[timed(partial(start, command))[0] for command in commands] for _ in range(21)]
+    bare, ours = (1000 * statistics.median(times) for times in zip(*rounds, strict=True))
+    row("`status` of 32 tasks", f"{ours:.0f} ms", f"3 x {bare:.0f} ms + 100 ms", ours < 3 * bare + 100)
 
 
 def large():

@@ -25,6 +25,7 @@ def test_an_unknown_agent_in_a_workspace_that_shadows_our_modules(owner_of, tmp_
 
 
 @pytest.mark.parametrize("command", [("sh", "-c", "echo not json; echo broken >&2"), ("broken-and-absent",)])
+@only_long
 def test_an_agent_that_dies(invoke, play, command):
     failure = play(invoke(Agent("acp", command))).report.failure
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import msgspec
 import pytest
 
-from support.long import then_long
+from support.long import only_long, then_long
 from support.model_server import Call, Error, Overflow, Result, Say, Shell, Write
 from support.programs import KINDS
 from towpath.agents import adapter_for
@@ -241,6 +241,7 @@ def test_a_command_that_codex_refuses_is_recorded_for_that_turn_alone(owner_of):
 
 
 @pytest.mark.parametrize("kind", then_long(["claude", "codex"], "gemini"))
+@only_long
 def test_a_resumed_coder_leaves_its_old_workspace_alone(owner, tmp_path):
     first = owner.turn(DONE, confined=False).report
     attempts = Write(str(owner.workspace / "stale"), "x"), Shell("mkdir made")

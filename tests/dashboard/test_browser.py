@@ -5,6 +5,7 @@ import subprocess
 import pytest
 from playwright.sync_api import expect
 
+from support.long import only_long
 from support.night import WORK, asks, live
 from support.world import awaits, costs, result, task, writes
 
@@ -69,6 +70,7 @@ def test_watch_a_run_answer_its_decision_and_see_it_go_on(world, dashboard, page
     assert shade == (screen == "phone")
 
 
+@only_long
 def test_a_link_without_the_token_signs_in_and_a_reserved_decision_takes_the_pin(world, dashboard, page):
     world.script("coder.a", asks("May I rent a server?", money=True))
     run = world.build(task("a")).json["run"]

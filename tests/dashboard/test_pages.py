@@ -9,6 +9,7 @@ import pytest
 
 from support import keys, programme
 from support.dashboard import Dashboard
+from support.long import only_long
 from support.loops import drafting, loop
 from support.night import HANGS, LONG, WORK, asks, live
 from support.repos import make_repo
@@ -36,6 +37,7 @@ def everything(dashboard):
     return {re.sub(r"/runs/[^/]+", "RUN", path): text_of(html) for path, html in pages.items()}
 
 
+@only_long
 def test_a_program_shows_its_milestones_and_documents(world, dashboard):
     programme.program(world.configure(commands={}))
     run = world.towpath("run", programme.GOAL, "--json").json["run"]

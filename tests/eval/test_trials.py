@@ -1,6 +1,6 @@
 import pytest
 
-from support.long import then_long
+from support.long import only_long, then_long
 from support.model_server import Result
 from support.world import costs, eventually
 
@@ -57,6 +57,7 @@ def test_a_crash_is_set_apart_and_resume_tries_only_that_with_the_recorded_promp
     assert (done.status, outcomes(done)["lost"], len(world.turns)) == (0, "unchanged", paid + 1), done
 
 
+@only_long
 def test_it_is_priced_first_by_one_cell_and_then_by_history(world, trial):
     command = trial(costs(0.5), a=(RIGHT, RIGHT), b=(RIGHT, RIGHT), c=(WRONG, RIGHT))
     blind = world.project().towpath(*command, "--dry-run").json["price"]

@@ -84,6 +84,7 @@ def test_claude_loads_the_owners_instructions_and_none_that_a_coder_planted(worl
 
 
 @vendors
+@only_long
 def test_with_no_sandbox_a_coder_can_work_and_a_refusal_blocks_only_an_empty_tree(world, install, kind):
     refused = Shell(f"rm -f {world.home}/precious")
 

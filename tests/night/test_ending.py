@@ -75,6 +75,7 @@ def test_a_live_turn_is_adopted_and_a_second_resume_is_refused(world):
 
 
 @pytest.mark.parametrize("driver_is_dead", [False, True])
+@only_long
 def test_cancel_stops_the_children_keeps_their_work_and_deletes_an_empty_branch(world, driver_is_dead):
     world.project().script("coder", STALLS)
     driver = live(world, task("a"))

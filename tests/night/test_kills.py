@@ -12,7 +12,7 @@ TURNS = ["coder.a.1", "coder.a.2", "reviewer.a.2", "coder.b.1", "reviewer.b.1", 
 TURNS += ["coder.c.1", "reviewer.c.1"]
 
 
-@pytest.mark.parametrize("seed", range(200 if LONG else 3))
+@pytest.mark.parametrize("seed", range(200 if LONG else 20))
 def test_a_killed_run_converges_and_repeats_no_finished_turn(world, seed, record_property):
     power_cut = seed % 3 == 0
     world.project(commands={"test": "! grep -s wrong a.txt"})

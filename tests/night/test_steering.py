@@ -50,6 +50,7 @@ def test_a_note_to_a_landed_task_adds_a_fix_even_after_the_run_is_done(world):
     assert "Rename it" in world.prompt("coder.a-fix1.1")
 
 
+@only_long
 def test_why_explains_a_block_and_retry_clears_it_with_a_note(world):
     world.project(limits={"attempts": 1}).script("reviewer.a.1", REJECTS)
     run = world.build(task("a"), task("b", needs=["a"])).json["run"]

@@ -73,6 +73,7 @@ def test_it_is_quoted_before_the_plan_is_approved_and_paid_once_whatever_the_pro
     assert world.towpath("cost", "--json").json["reserved_usd"] == 0
 
 
+@only_long
 def test_a_step_over_the_cap_needs_the_owner_and_a_quote_over_the_budget_stops_the_run_before_any_turn(world):
     project(world, costs(0.2), cap=1, steps=[GRADE, GRADE | {"name": "judge", "trials": 10}])
 
@@ -128,6 +129,7 @@ def test_a_changed_input_voids_the_quote(world):
     assert (go_on(world, "d1b").json["spent_usd"], bill(world)) == (0, [])
 
 
+@only_long
 def test_with_no_adapter_it_waits_and_the_sample_runs_only_when_chosen(world):
     project(world, f'[ -z "$1" ] || {costs(0.02)}', adapter=None, sample="sh eval.sh 2")
 
@@ -160,6 +162,7 @@ def test_a_crash_never_pays_twice(world, power_cut):
 @pytest.mark.parametrize(
     ("script", "why"), [("exit 7", "exit status 7"), (costs(2) + "sleep 600", "spent $2.00")]
 )
+@only_long
 def test_a_failure_or_an_overrun_fails_the_run_and_is_not_tried_again_unasked(world, script, why):
     failed = project(world, script).build(task("a", review="none"))
 

@@ -140,6 +140,7 @@ def test_a_dry_run_and_a_comment_change_nothing_and_an_override_lasts(desk):
     assert desk.voices.new_turns() == both(2, *PLAIN)
 
 
+@only_long
 def test_what_was_accepted_is_not_dropped_in_silence(desk):
     said = [finding("Lock it", "store"), finding("Link it", "docs"), challenge("api", command="test -f db")]
     desk.voices.say("product", 1, said, said)

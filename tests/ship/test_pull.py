@@ -1,5 +1,6 @@
 import re
 
+from support.long import only_long
 from support.world import eventually, result, task, writes
 
 MERGE = ("--ship", "merge")
@@ -61,6 +62,7 @@ def test_auto_merge_is_armed_only_where_checks_are_required(world, host):
     assert ship(world).json["shipping"]["merged"] == hosted.tip("main") != armed["base"]
 
 
+@only_long
 def test_an_obligation_clears_only_on_a_success_for_that_commit(world, github, host):
     hosted, github.page_size = host(ship={"obligations": ["e2e"]}), 2
     hosted.required = ["ci"]

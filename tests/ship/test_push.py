@@ -113,6 +113,7 @@ def test_lfs_content_goes_with_the_branch(world, host):
     assert [path.read_text() for path in hosted.path.glob("lfs/objects/*/*/*")] == ["large content"]
 
 
+@only_long
 def test_a_moved_target_is_merged_checked_and_signed(world, host, tmp_path):
     hosted, key = host(), tmp_path / "key"
     subprocess.run(["ssh-keygen", "-qt", "ed25519", "-N", "", "-f", key], check=True)

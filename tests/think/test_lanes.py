@@ -145,6 +145,7 @@ def test_each_phase_corrects_a_faulty_result_and_the_plan_file_can_be_edited_and
     assert "Task page relies on this" in world.prompt("coder.store.1")
 
 
+@only_long
 def test_the_owner_is_asked_once_and_approves_the_intent_and_the_plan(world):
     options = {"options": {"a": "No", "b": "Yes"}, "recommended": "a"}
     asking = given.intent(

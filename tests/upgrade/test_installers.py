@@ -59,6 +59,7 @@ def test_uv_tool(host):
     assert upgraded(host) == ("1.0.0", False, True)
 
 
+@only_long
 def test_pipx(host):
     host.paste(f"PIPX_HOME={host.root}/pipx pipx install --backend uv {shlex.quote(str(host.clone))}")
     host.use(host.root / "pipx/venvs/towpath")

@@ -24,6 +24,7 @@ def drained(world):
     eventually(lambda: all((job / "status").exists() for job in world.state.glob("*/runs/*/notices/*")))
 
 
+@only_long
 def test_the_commands_of_its_notices_take_a_run_from_a_question_to_its_end(world, inbox):
     world.project(notices={"command": inbox.command}).script("coder.a", ASKS_ONCE)
     waiting = world.build(task("a"))

@@ -12,6 +12,7 @@ from hpack.huffman import HuffmanEncoder
 from hpack.huffman_constants import REQUEST_CODES, REQUEST_CODES_LENGTH
 
 from support.keys import noise
+from support.long import only_long
 from support.night import LONG, WORK, code
 from support.world import task
 
@@ -66,6 +67,7 @@ def gate(temporal, tmp_path):
     gate.loop.call_soon_threadsafe(gate.server.close)
 
 
+@only_long
 def test_both_ends_use_tls_and_a_key_that_no_job_sees(world, cluster, gate):
     cluster.project(runner={"address": gate.address})
     world.env["TEMPORAL_API_KEY"] = KEY

@@ -131,6 +131,7 @@ def test_a_worker_needs_a_clone_of_each_repository(world, cluster):
     assert git(web, "show", f"{done.json['branch']}:page") == "serve"
 
 
+@only_long
 def test_services_their_checks_and_paid_checks_stay_with_the_run(world, cluster):
     def notes(name):
         return f'echo "{name} on $MACHINE" >> {world.shared}/places'

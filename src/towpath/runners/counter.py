@@ -20,7 +20,7 @@ from towpath.runners import Desk
 from towpath.wire.mailbox import LONGEST_CALL, TOO_LONG, Mailbox, put, refusal
 from towpath.workspaces.disk import remove
 
-GLANCE_SECONDS = 0.25
+GLANCE_SECONDS = 0.4
 MOST_CALLS = 2000
 TOO_MANY = refusal("too_many_calls", f"A turn may make {MOST_CALLS:,} calls.", "Finish without the tools.")
 
