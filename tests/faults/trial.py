@@ -1,5 +1,6 @@
 """One seed: a scenario, up to three mishaps, and an owner who does no more than each refusal says."""
 
+import fcntl
 import re
 import shlex
 import shutil
@@ -11,7 +12,7 @@ from pathlib import Path
 from faults import scenarios
 from faults.forked import SKEW, TAKEN, Forked, dials
 from support import night
-from support.world import World, costs
+from support.world import World, costs, eventually
 
 MOST_STOPS = 30
 REMEDY = re.compile(r"`((?:git branch -m|mv) [^`]+)`")
@@ -119,8 +120,17 @@ class Trial:
                 mishap(self)
                 self.driver.send(signal.SIGCONT)
             done = self.driver.communicate()
+        if done.status < 0:  # A child that was forked and has not started its program still holds the lock.
+            eventually(lambda: all(map(_is_free, self.world.state.glob("*/runs/*/lock"))))
         self.steps += dials[TAKEN]
         return done
+
+
+def _is_free(lock):
+    with lock.open() as file, suppress(BlockingIOError):
+        fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+        return True
+    return False
 
 
 def _cause(done):
