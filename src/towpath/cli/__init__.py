@@ -3,7 +3,7 @@
 import os
 import pkgutil
 import sys
-from gc import set_threshold
+from gc import freeze, set_threshold
 from typing import NoReturn
 
 import click
@@ -79,6 +79,7 @@ class Doors(click.Group):
 @click.version_option(__version__, message="towpath %(version)s")
 def towpath() -> None:
     """Drive coding agents from a goal to a checked and reviewed branch."""
+    freeze()  # The command's modules are loaded. Collecting them at exit was a quarter of a short command.
 
 
 def main() -> NoReturn:
